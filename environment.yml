@@ -1,0 +1,36 @@
+name: ictlab
+channels:
+  - conda-forge
+dependencies:
+  - python=3.12
+  - pytorch-cpu>=2.6
+  - torchvision>=0.21
+  - timm>=1.0.15
+  - dlib>=20=cpu*
+  - faiss-cpu>=1.9
+  - numpy>=2
+  - scipy>=1.13
+  - scikit-learn>=1.5
+  - scikit-image>=0.24
+  - matplotlib-base>=3.9
+  - safetensors>=0.4
+  - pooch>=1.8
+  - tqdm>=4.66
+  - filelock>=3.15
+  - jinja2>=3.1
+  - tensorboard>=2.17
+  - jupyterlab>=4.2
+  - ipywidgets>=8.1
+  - papermill>=2.6
+  - pytest>=8
+  - hypothesis>=6.100
+  - ruff>=0.9
+  - mypy>=1.13
+  - pip
+  - pip:
+      - opencv-python-headless>=4.10
+      - pillow-heif>=0.20
+      - av>=14
+      - onnx>=1.17
+      - onnxruntime>=1.20
+      - onnxscript>=0.3

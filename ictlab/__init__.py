@@ -1,0 +1,1 @@
+"""Detect face swaps with ICT, ICT-Ref and Face X-ray."""

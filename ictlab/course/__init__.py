@@ -1,0 +1,1 @@
+"""What the lessons share: data, plots, widgets and exercise checks."""

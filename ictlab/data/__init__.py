@@ -1,0 +1,1 @@
+"""Prepared face sets, drawn faces, LFW and benchmark layouts."""

@@ -1,0 +1,82 @@
+"""A face set: aligned crops with their landmarks and people, in memory or mapped from a folder."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ictlab.errors import IctlabError
+from ictlab.files import AnyPath, check_version
+
+VERSION = 1
+HEADER, CROPS, LANDMARKS, SOURCES = "faceset.json", "crops.u8", "landmarks.f32", "sources.jsonl"
+
+
+@dataclass(frozen=True)
+class FaceSet:
+    crops: np.ndarray  # (n, size, size, 3) uint8 RGB
+    landmarks: np.ndarray  # (n, 68, 2) float32, in the crop's pixels
+    labels: np.ndarray  # (n,) int64 index into `people`
+    people: Sequence[str]
+    names: Sequence[str]  # where each face came from
+    folder: Path | None = None
+    skipped: Sequence[tuple[str, str]] = ()  # (name, reason) of sources that gave no face
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    def __repr__(self) -> str:
+        return f"FaceSet({len(self):,} faces of {len(self.people):,} people, {self.size} px)"
+
+    def __reduce_ex__(self, protocol: Any) -> Any:
+        # A worker process maps the folder again rather than being sent every crop.
+        return (open_faceset, (self.folder,)) if self.folder else super().__reduce_ex__(protocol)
+
+    @property
+    def size(self) -> int:
+        return int(self.crops.shape[1])
+
+    def select(self, rows: np.ndarray | Sequence[int]) -> "FaceSet":
+        """Those faces, copied into memory, with their people numbered afresh."""
+        rows = np.asarray(rows, np.int64)
+        kept, labels = np.unique(self.labels[rows], return_inverse=True)
+        people, names = [self.people[k] for k in kept], [self.names[row] for row in rows]
+        return FaceSet(np.array(self.crops[rows]), np.array(self.landmarks[rows]), labels, people, names)
+
+
+def read_header(folder: Path) -> dict[str, Any]:
+    try:
+        header: dict[str, Any] = json.loads((folder / HEADER).read_text(encoding="utf-8"))
+    except (OSError, ValueError) as error:
+        raise IctlabError(f"{folder} is not a prepared face set: cannot read its {HEADER}.") from error
+    check_version(header.get("version"), VERSION, folder)
+    return header
+
+
+def open_faceset(folder: AnyPath) -> FaceSet:
+    """Map a prepared folder. No crop is read until it is used."""
+    folder = Path(folder)
+    header = read_header(folder)
+    if not header["complete"]:
+        raise IctlabError(f"{folder} is only partly prepared. Prepare it again to finish.")
+    people: dict[str, int] = {}
+    labels, names, skipped = [], [], []
+    try:
+        with (folder / SOURCES).open(encoding="utf-8") as lines:
+            for person, name, problem in map(json.loads, lines):
+                if problem:
+                    skipped.append((name, problem))
+                else:
+                    labels.append(people.setdefault(person, len(people)))
+                    names.append(name)
+        if not names:
+            raise IctlabError(f"No face was found in any of the {len(skipped)} files of {folder}.")
+        size = header["size"]
+        crops = np.memmap(folder / CROPS, np.uint8, "r", shape=(len(names), size, size, 3))
+        landmarks = np.memmap(folder / LANDMARKS, "<f4", "r", shape=(len(names), 68, 2))
+    except (OSError, ValueError) as error:
+        raise IctlabError(f"The face set {folder} is damaged ({error}). Delete it and prepare again.") from error
+    return FaceSet(crops, landmarks, np.array(labels, np.int64), list(people), names, folder, skipped)

@@ -1,0 +1,1 @@
+"""Metrics, calibration, benchmarks and degradation sweeps."""

@@ -1,0 +1,1 @@
+"""Read a photo or video, find landmarks, align."""

@@ -1,0 +1,120 @@
+"""Find faces with dlib's HOG detector, and 68 landmarks on each with the shipped predictor."""
+
+import threading
+from dataclasses import dataclass
+from functools import cache
+
+import cv2
+import dlib
+import numpy as np
+
+from ictlab.files import WEIGHTS, atomic, cache_folder
+
+PREDICTOR = WEIGHTS / "landmarks.dat"
+HOG_FACE = 75  # HOG finds faces of about this many pixels and more
+SMALLEST_FACE = 50  # pictures are enlarged just enough to find these
+FIRST_SCAN = 1_500_000  # pixels scanned at first; more only while no face is found
+LARGEST_SCAN = 30_000_000
+PREDICTOR_FACE = 120  # faces are scaled to this width for the predictor, as in its training
+
+Box = tuple[int, int, int, int]  # left, top, right, bottom
+_hog_lock = threading.Lock()  # a dlib detector keeps the picture that it is scanning
+
+
+@dataclass(frozen=True)
+class Face:
+    box: Box
+    landmarks: np.ndarray  # (68, 2) float32, x and y in the picture
+
+
+def find_faces(image: np.ndarray, thorough: bool = True) -> list[Face]:
+    """Every face in an RGB picture, largest first."""
+    grey = cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)
+    return [Face(box, find_landmarks(grey, box)) for box in find_boxes(grey, thorough)]
+
+
+def main_face(image: np.ndarray) -> Face | None:
+    """The subject of a portrait: the face that is largest, allowing for its distance from the centre."""
+
+    def prominence(face: Face) -> float:
+        offset = face.landmarks.mean(0) - np.array(image.shape[1::-1]) / 2
+        return float(face.box[2] - face.box[0] - np.hypot(*offset))
+
+    return max(find_faces(image), key=prominence, default=None)
+
+
+def find_boxes(grey: np.ndarray, thorough: bool = True) -> list[Box]:
+    """Boxes of faces, largest first. If none shows at first, `thorough` goes on to look for smaller ones."""
+    finest = min(HOG_FACE / SMALLEST_FACE, (LARGEST_SCAN / grey.size) ** 0.5)
+    scale = min(finest, (FIRST_SCAN / grey.size) ** 0.5)
+    boxes = scan(grey, scale) or close_up(grey)
+    while thorough and not boxes and scale < finest:
+        scale = min(finest, scale * 2)
+        boxes = scan(grey, scale)
+    return sorted(boxes, key=lambda box: box[0] - box[2])
+
+
+def close_up(grey: np.ndarray) -> list[Box]:
+    """The one face that fills a picture. A margin lets HOG's window hang over the edge."""
+    for side in (120, 170):
+        boxes = scan(grey, side / max(grey.shape), margin=30, threshold=-0.4)
+        if boxes:
+            return boxes[:1]
+    return []
+
+
+def scan(grey: np.ndarray, scale: float, margin: int = 0, threshold: float = 0.0) -> list[Box]:
+    """Run HOG on the rescaled picture. Boxes are in the picture's own pixels, most confident first."""
+    if min(grey.shape) * scale < 16:
+        return []
+    small = cv2.copyMakeBorder(_rescale(grey, scale), *[margin] * 4, cv2.BORDER_REPLICATE)
+    with _hog_lock:
+        found, _, _ = _hog().run(small, 0, threshold)
+    corners = np.array([(r.left(), r.top(), r.right(), r.bottom()) for r in found]).reshape(-1, 4)
+    return [tuple(box) for box in np.rint((corners - margin) / scale).astype(int).tolist()]
+
+
+def find_landmarks(grey: np.ndarray, box: Box) -> np.ndarray:
+    """(68, 2) landmarks. HOG's box jumps in coarse steps, so predictions from five nudged boxes are pooled."""
+    corner = np.maximum(np.array(box[:2]) - (box[2] - box[0]) // 2, 0)
+    right, bottom = np.array(box[2:]) + (box[2] - box[0]) // 2
+    scale = PREDICTOR_FACE / (box[2] - box[0])
+    patch = _rescale(grey[corner[1] : bottom, corner[0] : right], scale)
+    inside = (np.reshape(box, (2, 2)) - corner) * scale
+    guesses = []
+    for nudge in ((0, 0), (-5, -5), (5, -5), (-5, 5), (5, 5)):
+        rectangle = dlib.rectangle(*np.rint(inside + nudge).astype(int).ravel().tolist())
+        guesses.append(points_of(_predictor()(patch, rectangle)))
+    return ((np.mean(guesses, 0) + 0.5) / scale - 0.5 + corner).astype(np.float32)
+
+
+def points_of(shape: dlib.full_object_detection) -> np.ndarray:
+    return np.array([(point.x, point.y) for point in shape.parts()], np.float32)
+
+
+def shape_of(box: Box, landmarks: np.ndarray) -> dlib.full_object_detection:
+    points = [dlib.point(x, y) for x, y in np.rint(landmarks).astype(int).tolist()]
+    return dlib.full_object_detection(dlib.rectangle(*box), points)
+
+
+def _rescale(grey: np.ndarray, scale: float) -> np.ndarray:
+    whole = int(1 / scale)
+    if whole > 1:  # averaging by a whole factor is many times quicker than by a fraction
+        grey = cv2.resize(grey, None, fx=1 / whole, fy=1 / whole, interpolation=cv2.INTER_AREA)
+        scale *= whole
+    return cv2.resize(grey, None, fx=scale, fy=scale, interpolation=cv2.INTER_LINEAR)
+
+
+@cache
+def _hog() -> dlib.fhog_object_detector:
+    # dlib takes a third of a second to unpack its built-in detector, and no time to load a saved one.
+    saved = cache_folder() / f"hog-{dlib.__version__}.svm"
+    if not saved.exists():
+        with atomic(saved) as scratch:
+            dlib.get_frontal_face_detector().save(str(scratch))
+    return dlib.fhog_object_detector(str(saved))
+
+
+@cache
+def _predictor() -> dlib.shape_predictor:
+    return dlib.shape_predictor(str(PREDICTOR))

@@ -1,0 +1,1 @@
+"""The Identity Consistency Transformer: model, losses, references and ResNet variants."""

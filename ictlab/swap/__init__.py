@@ -1,0 +1,1 @@
+"""Training blends: partners, masks, colour, blending and degradations."""

@@ -1,0 +1,1 @@
+"""Recipes, batches, objectives, checkpoints and the one training loop."""

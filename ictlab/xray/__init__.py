@@ -1,0 +1,1 @@
+"""Face X-ray, and the plain classifier that it is compared with."""
