@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from ictlab.errors import IctlabError
+from ictlab.faces.align import Aligned
 from ictlab.files import AnyPath, check_version
 
 VERSION = 1
@@ -28,6 +29,9 @@ class FaceSet:
     def __len__(self) -> int:
         return len(self.labels)
 
+    def __getitem__(self, row: int) -> Aligned:
+        return Aligned(np.array(self.crops[row]), np.array(self.landmarks[row]))
+
     def __repr__(self) -> str:
         return f"FaceSet({len(self):,} faces of {len(self.people):,} people, {self.size} px)"
 
@@ -38,6 +42,10 @@ class FaceSet:
     @property
     def size(self) -> int:
         return int(self.crops.shape[1])
+
+    def rows_by_person(self) -> list[np.ndarray]:
+        """For each person, the rows of their faces."""
+        return np.split(np.argsort(self.labels, kind="stable"), np.bincount(self.labels).cumsum()[:-1])
 
     def select(self, rows: np.ndarray | Sequence[int]) -> "FaceSet":
         """Those faces, copied into memory, with their people numbered afresh."""

@@ -19,7 +19,7 @@ def teacher_embeddings(faces: FaceSet) -> np.ndarray:
     saved = faces.folder / "teacher.npy" if faces.folder else None
     if saved and saved.exists():
         return np.load(saved)
-    items = ((np.array(faces.crops[row]), np.array(faces.landmarks[row])) for row in range(len(faces)))
+    items = (faces[row] for row in range(len(faces)))
     found = in_processes(partial(_embed, dlib_model(RECOGNISER)), items, len(faces))
     vectors = np.stack(list(tqdm(found, "Asking the teacher", len(faces), delay=2)))
     vectors -= vectors.mean(0)

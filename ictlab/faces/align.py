@@ -1,6 +1,7 @@
 """Put every face in the same place: ICT's crop."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -24,6 +25,11 @@ MIRROR = np.r_[
 ]  # fmt: skip
 
 
+class Aligned(NamedTuple):
+    image: np.ndarray  # (size, size, 3) uint8 RGB
+    landmarks: np.ndarray  # (68, 2) float32, in that image's pixels
+
+
 def five_points(landmarks: np.ndarray) -> np.ndarray:
     """(68, 2) landmarks -> (5, 2): both eye centres, the nose tip, both mouth corners."""
     return np.stack([landmarks[LEFT_EYE].mean(0), landmarks[RIGHT_EYE].mean(0), *landmarks[[30, 48, 54]]])
@@ -42,7 +48,7 @@ def transform(points: np.ndarray, matrix: np.ndarray) -> np.ndarray:
     return (points @ matrix[:, :2].T + matrix[:, 2]).astype(np.float32)
 
 
-def align(image: np.ndarray, landmarks: np.ndarray, size: int = CROP) -> tuple[np.ndarray, np.ndarray]:
+def align(image: np.ndarray, landmarks: np.ndarray, size: int = CROP) -> Aligned:
     """The (size, size, 3) crop of one face, and its landmarks in that crop. Black lies outside the image."""
     matrix = similarity(five_points(landmarks), TEMPLATE * size)
     # A warp only samples, so a large face would alias: warp to a multiple of the size, then average down.
@@ -51,7 +57,7 @@ def align(image: np.ndarray, landmarks: np.ndarray, size: int = CROP) -> tuple[n
     large[:, 2] += (factor - 1) / 2
     flags = cv2.INTER_CUBIC if factor == 1 else cv2.INTER_LINEAR
     crop = cv2.warpAffine(image, large, (size * factor, size * factor), flags=flags)
-    return resize(crop, size), transform(landmarks, matrix)
+    return Aligned(resize(crop, size), transform(landmarks, matrix))
 
 
 def resize(image: np.ndarray, size: int) -> np.ndarray:
@@ -60,10 +66,10 @@ def resize(image: np.ndarray, size: int) -> np.ndarray:
     return cv2.resize(image, (size, size), interpolation=method)
 
 
-def mirror(image: np.ndarray, landmarks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def mirror(image: np.ndarray, landmarks: np.ndarray) -> Aligned:
     """Flip left and right, renumbering the landmarks."""
     points = landmarks[MIRROR] * (-1, 1) + (image.shape[1] - 1, 0)
-    return cv2.flip(image, 1), points.astype(np.float32)
+    return Aligned(cv2.flip(image, 1), points.astype(np.float32))
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,114 @@
+"""Fresh training pictures for every step.
+
+A pair depends only on the seed, the step and its place in the batch. So a run resumes exactly, and any
+number of workers or processes make the same pictures.
+"""
+
+import cv2
+import numpy as np
+import torch
+from torch import Tensor
+from torch.utils.data import Dataset
+
+from ictlab.data.faceset import FaceSet
+from ictlab.errors import IctlabError
+from ictlab.swap import camera
+from ictlab.swap.blend import Blend, alpha_swap
+from ictlab.swap.partners import find_partners, pose_distance
+from ictlab.swap.varied import self_swap, varied_swap
+from ictlab.training.recipes import Recipe
+
+Batch = dict[str, Tensor]
+
+
+class Batches(Dataset[Batch]):
+    """`batches[step]` holds `images` (pairs, K, 3, size, size) and what the losses need.
+
+    ICT: the K pictures are I_ij, I_ji, then any of one person; `rows` (pairs, K, 2) are the inner and outer
+    faces. Face X-ray and the classifier: a real picture, then its blend; `masks` is (pairs, 2, size, size).
+    """
+
+    def __init__(
+        self, recipe: Recipe, faces: FaceSet, teacher: np.ndarray | None = None, rank: int = 0, world: int = 1
+    ) -> None:
+        if recipe.pairs % world:
+            raise IctlabError(f"{recipe.pairs} pairs cannot be shared equally among {world} processes.")
+        self.recipe, self.pictures, self.faces, self.teacher = recipe, recipe.pictures, faces, teacher
+        self.places = range(rank, recipe.pairs, world)
+        self.partners, self.by_person = find_partners(faces), faces.rows_by_person()
+        photos = np.bincount(faces.labels)[faces.labels]
+        if self.pictures.same_person and photos.max() < 2:
+            raise IctlabError(f"The recipe {recipe.name} needs some people with two photos or more.")
+        # In a small set a few much-photographed people would fill every batch.
+        odds = photos**-0.5 if self.pictures.varied else np.ones(len(faces))
+        self.odds, self.repeat_odds = odds.cumsum(), (odds * (photos > 1)).cumsum()
+
+    def __getitem__(self, step: int) -> Batch:
+        make = self._identity_pair if self.recipe.spec.method == "ict" else self._real_and_blend
+        pairs = [make(np.random.default_rng([self.recipe.seed, step, place])) for place in self.places]
+        batch = {name: np.array([pair[name] for pair in pairs]) for name in pairs[0]}
+        images = batch["images"]
+        batch["images"] = self.recipe.spec.normalise(images.reshape(-1, *images.shape[2:]))
+        tensors = {name: torch.from_numpy(value) for name, value in batch.items()}
+        return tensors | {"images": tensors["images"].unflatten(0, images.shape[:2])}
+
+    def _identity_pair(self, rng: np.random.Generator) -> dict[str, list]:
+        i = _draw(self.odds, rng)
+        j = self._partner(i, rng)
+        rows = [(i, j), (j, i), *[(j, j), (i, i)][: self.pictures.genuine]]
+        if self.pictures.same_person:
+            host = j if len(self.by_person[self.faces.labels[j]]) > 1 else _draw(self.repeat_odds, rng)
+            own = self.by_person[self.faces.labels[host]]
+            rows.append((self._best_fit(host, rng.choice(own[own != host], 6)), host))
+        seed = int(rng.integers(2**62))  # pictures of one head get the same wear, so only the face differs
+        blends = [self._finish(self._blend(donor, host, rng), seed + host) for donor, host in rows]
+        return {"images": [blend.image for blend in blends], "rows": rows}
+
+    def _real_and_blend(self, rng: np.random.Generator) -> dict[str, list]:
+        host = _draw(self.odds, rng)
+        if rng.random() < self.pictures.self_blends:
+            fake = self_swap(self.faces[host], rng)
+        else:
+            fake = self._blend(rng.choice(self.partners[host]), host, rng)
+        seed = int(rng.integers(2**62))
+        both = [self._finish(blend, seed) for blend in (self._blend(host, host, rng), fake)]
+        return {"images": [b.image for b in both], "masks": [self.recipe.spec.view(b.mask) for b in both]}
+
+    def _partner(self, row: int, rng: np.random.Generator) -> int:
+        choices = rng.choice(self.partners[row], 3)
+        if self.pictures.same_person and rng.random() < 0.5:
+            # One person's photos match badly in pose. So must some swaps, or a bad fit would mean "one person".
+            others = np.array([_draw(self.odds, rng) for _ in range(rng.integers(2, 8))])
+            others = others[self.faces.labels[others] != self.faces.labels[row]]
+            return self._best_fit(row, others) if len(others) else int(choices[0])
+        if self.teacher is not None:  # forgers choose look-alikes
+            return int(choices[np.argmax(self.teacher[choices] @ self.teacher[row])])
+        return int(choices[0])
+
+    def _best_fit(self, row: int, others: np.ndarray) -> int:
+        return int(others[pose_distance(self.faces, row, others).argmin()])
+
+    def _blend(self, donor: int, host: int, rng: np.random.Generator) -> Blend:
+        if donor == host:
+            return Blend(self.faces[host].image, np.zeros((self.faces.size,) * 2, np.float32))
+        pair = self.faces[donor], self.faces[host]
+        if self.pictures.varied:
+            return varied_swap(*pair, rng, dilute=0.2 if self.recipe.spec.method == "ict" else 0.6)
+        return alpha_swap(*pair, rng, deform=self.pictures.deform, colour=self.pictures.colour)
+
+    def _finish(self, blend: Blend, seed: int) -> Blend:
+        """Mirror and wear the picture, and cut out the network's view of it."""
+        rng, (image, mask), size = np.random.default_rng(seed), blend, self.faces.size
+        if rng.random() < 0.5:
+            image, mask = cv2.flip(image, 1), cv2.flip(mask, 1)
+        if self.pictures.wear:
+            nudge = cv2.getRotationMatrix2D((size / 2, size * 0.6), rng.normal(0, 2.5), np.exp(rng.normal(0, 0.045)))
+            nudge[:, 2] += rng.normal(0, 0.012 * size, 2)
+            image = cv2.warpAffine(image, nudge, (size, size), flags=cv2.INTER_CUBIC, borderMode=cv2.BORDER_REFLECT)
+            mask = cv2.warpAffine(mask, nudge, (size, size))
+            image = camera.obscure(camera.wear(image, rng), rng)
+        return Blend(self.recipe.spec.view(image), mask)
+
+
+def _draw(cumulative_odds: np.ndarray, rng: np.random.Generator) -> int:
+    return int(np.searchsorted(cumulative_odds, rng.random() * cumulative_odds[-1], side="right"))

@@ -1,0 +1,85 @@
+"""A run's folder: whose it is, its checkpoint, its weights and its curves."""
+
+import hashlib
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from filelock import FileLock, Timeout
+from safetensors import SafetensorError
+
+from ictlab.data.faceset import FaceSet
+from ictlab.errors import IctlabError
+from ictlab.files import atomic, check_version, is_visible
+from ictlab.models.model import Model
+from ictlab.models.stored import load_torch_file
+from ictlab.training.recipes import Recipe
+
+VERSION = 1
+Row = dict[str, float]
+
+
+class RunFolder:
+    def __init__(self, path: Path, recipe: Recipe, faces: FaceSet) -> None:
+        """Refuses a folder that holds anything but this same run."""
+        self.path, self.checkpoint = path, path / "checkpoint.pt"
+        digest = hashlib.sha256(faces.labels.tobytes() + np.ascontiguousarray(faces.landmarks[:, 30]).tobytes())
+        self.about = json.loads(json.dumps({"version": VERSION, "data": digest.hexdigest()[:16]} | asdict(recipe)))
+        if (path / "run.json").exists():
+            found = json.loads((path / "run.json").read_text(encoding="utf-8"))
+            check_version(found.get("version"), VERSION, path)
+            if changed := [key for key in found if found[key] != self.about.get(key)]:
+                raise IctlabError(f"{path} holds another run (it differs in {', '.join(changed)}). Name a new folder.")
+        elif path.exists() and any(is_visible(entry.name) for entry in path.iterdir()):
+            raise IctlabError(f"{path} is not empty and holds no run. Name a new folder.")
+
+    @contextmanager
+    def writing(self, first_step: int) -> Iterator[None]:
+        """Hold the folder. Curves that a broken run wrote after its last checkpoint are dropped."""
+        from torch.utils.tensorboard import SummaryWriter
+
+        self.path.mkdir(parents=True, exist_ok=True)
+        try:
+            lock = FileLock(self.path / ".lock").acquire(timeout=0)
+        except Timeout as error:
+            raise IctlabError(f"Another process is training in {self.path}.") from error
+        with lock:
+            for leftover in self.path.glob(".*.partial"):
+                leftover.unlink()
+            self._write_json("run.json", self.about)
+            with SummaryWriter(str(self.path / "curves"), purge_step=first_step + 1) as self.curves:
+                yield
+
+    def load(self) -> tuple[dict[str, Any], list[Row]] | None:
+        """The trainer's state and the history at the last checkpoint."""
+        if not self.checkpoint.exists():
+            return None
+        trainer, history = load_torch_file(self.checkpoint, "trainer", "history")
+        return trainer, history
+
+    def log(self, row: Row) -> None:
+        for name, value in row.items():
+            if name != "step":
+                self.curves.add_scalar(name, value, row["step"])
+
+    def save(self, trainer: dict[str, Any], history: list[Row], weights: dict[str, Model]) -> None:
+        """The checkpoint goes last: a run killed before it repeats these steps and writes the same files."""
+        try:
+            for name, model in weights.items():
+                model.save(self.path / f"{name}.safetensors")
+            self._write_json("history.json", history)
+            with atomic(self.checkpoint) as scratch:
+                torch.save({"trainer": trainer, "history": history}, scratch)
+        except (OSError, RuntimeError, SafetensorError) as error:
+            raise IctlabError(
+                f"Cannot write to {self.path}: is the disk full? The last checkpoint is whole. ({error})"
+            ) from error
+
+    def _write_json(self, name: str, content: object) -> None:
+        with atomic(self.path / name) as scratch:
+            scratch.write_text(json.dumps(content), encoding="utf-8")

@@ -1,0 +1,136 @@
+"""Named ways to train. Change one with `dataclasses.replace`."""
+
+from dataclasses import dataclass, replace
+
+from ictlab.faces.align import View
+from ictlab.ict.resnets import ARRANGEMENTS
+from ictlab.models.spec import IMAGENET_MEAN, IMAGENET_STD, PAPER, RELEASED, TINY, Spec
+
+DINO = "vit_small_patch14_dinov2.lvd142m"
+
+
+@dataclass(frozen=True)
+class Pictures:
+    """How training pictures are made. The defaults are the papers'."""
+
+    deform: float = 0.1  # 0 switches mask deformation off
+    colour: bool = True
+    varied: bool = False  # use `swap.varied` in place of the papers' blend
+    wear: bool = False  # shift, crop, relight and compress real and swapped pictures alike
+    self_blends: float = 0.0  # Face X-ray: the share of blends made from one photo
+    genuine: int = 0  # ICT: unswapped pictures added to each swap pair, up to 2
+    same_person: bool = False  # ICT: add a blend of two photos of one person to each pair
+
+
+@dataclass(frozen=True)
+class Losses:
+    """Weights and settings of the loss terms. The defaults are the papers'."""
+
+    arcface: float = 1.0
+    scale: float = 64.0
+    margin: float = 0.3
+    eta: float = 4.0
+    eta_growth: float = 0.5
+    gate: bool = True
+    teacher: float = 0.0  # pull tokens to dlib's embeddings, and start the class centres there
+    together: float = 0.0  # pull together the two tokens of a picture of one person
+    apart: float = 0.0  # push the two tokens of a swap at least `gap` apart
+    gap: float = 1.2
+    maps: float = 100.0  # Face X-ray's pixel loss
+
+
+@dataclass(frozen=True)
+class Recipe:
+    name: str
+    spec: Spec
+    pictures: Pictures = Pictures()
+    losses: Losses = Losses()
+    pretrained: str | None = None  # timm weights to start from
+    epochs: int = 30  # the schedules of m and η count these
+    steps: int | None = None  # if set, the epochs are squeezed into this many steps
+    pairs: int = 512  # swap pairs (ICT) or real-and-blend pairs in one step, over all processes
+    lr: float = 5e-4
+    new_lr: float | None = None  # for layers that were not pretrained
+    layer_decay: float = 1.0  # each pretrained ViT block learns at this fraction of the next one's rate
+    weight_decay: float = 0.05
+    warmup: float = 0.05  # the share of steps over which the rate rises
+    cosine: bool = True  # then let it fall to zero
+    averaging: float = 0.0  # keep a moving average of the weights over about this share of the steps
+    cached_steps: int = 0  # ICT with a fork: reuse this many batches, running the frozen trunk once on each
+    seed: int = 0
+
+
+def _imagenet(network: str, view: View, **architecture: object) -> Spec:
+    return Spec(network, architecture, view, IMAGENET_MEAN, IMAGENET_STD)
+
+
+FACE = View(112, side=2 / 3, top=0.26)  # brows to chin, at the stored crop's own resolution
+HEAD = View(112, side=0.875, top=0.07)
+
+ICT_PAPER = Recipe("ict", PAPER)
+ICT_SMALL_DATA = Recipe(
+    "ict-small-data",
+    _imagenet("ict", HEAD, patch=14, heads=6, embedding=128, layer_scale=1e-5, fork=4),
+    Pictures(varied=True, wear=True, genuine=2, same_person=True),
+    Losses(arcface=0.3, scale=16, eta=0.5, eta_growth=0, gate=False, teacher=4, together=1, apart=3),
+    pretrained=DINO,
+    steps=6000,
+    pairs=7,
+    lr=2e-4,
+    new_lr=2e-3,
+    layer_decay=0.85,
+    averaging=0.05,
+)
+XRAY_PAPER = Recipe(
+    "xray",
+    _imagenet("xray", View(256, crop=256), backbone="hrnet_w18"),
+    pretrained="hrnet_w18.ms_aug_in1k",
+    pairs=16,
+    lr=2e-4,
+    weight_decay=0,
+    cosine=False,
+)
+XRAY_SHIPPED = Recipe(
+    "xray-shipped",
+    _imagenet("xray", FACE, backbone=DINO, stages=[1, 3, 5], hidden=192, zoom=4, region=True),
+    Pictures(varied=True, wear=True, self_blends=0.5),
+    Losses(maps=3),
+    pretrained=DINO,
+    steps=6000,
+    pairs=16,
+    lr=1e-4,
+    new_lr=1e-3,
+    layer_decay=0.85,
+    averaging=0.1,
+)
+
+RECIPES = {
+    recipe.name: recipe
+    for recipe in (
+        ICT_PAPER,
+        replace(ICT_PAPER, name="ict-released", spec=RELEASED),
+        replace(ICT_PAPER, name="ict-tiny", spec=TINY, epochs=12, steps=600, pairs=32, lr=2e-3),
+        ICT_SMALL_DATA,
+        XRAY_PAPER,
+        XRAY_SHIPPED,
+        replace(
+            XRAY_PAPER,
+            name="xray-tiny",
+            spec=_imagenet("xray", replace(FACE, size=64), backbone="resnet10t", stages=[0, 1, 2], hidden=32),
+            pretrained=None,
+            steps=300,
+            lr=3e-3,
+            cosine=True,
+        ),
+        replace(
+            XRAY_PAPER,
+            name="classifier",
+            spec=Spec("classifier", {"backbone": "legacy_xception"}, View(256, crop=256)),
+            pretrained="legacy_xception.tf_in1k",
+        ),
+        *(
+            replace(ICT_PAPER, name=f"resnet-{kind}", spec=Spec("resnet-ict", {"arrangement": kind}))
+            for kind in ARRANGEMENTS
+        ),
+    )
+}

@@ -1,0 +1,121 @@
+"""Everything that changes while a network trains, and one step of changing it."""
+
+import math
+import re
+from typing import Any, cast
+
+import torch
+from torch import nn
+from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
+
+from ictlab.data.faceset import FaceSet
+from ictlab.data.teacher import teacher_embeddings
+from ictlab.errors import IctlabError
+from ictlab.ict.model import ICT
+from ictlab.ict.resnets import ResNetICT
+from ictlab.models.model import Model, build_model
+from ictlab.training.batches import Batch, Batches
+from ictlab.training.hardware import Hardware
+from ictlab.training.objectives import BlendObjective, IdentityObjective
+from ictlab.training.recipes import Recipe
+
+
+class Trainer:
+    def __init__(self, recipe: Recipe, faces: FaceSet, hardware: Hardware, fresh: bool = True) -> None:
+        """`fresh=False` skips the pretrained weights, for a run that is about to load its own."""
+        torch.manual_seed(recipe.seed)
+        self.recipe, self.hardware, self.step = recipe, hardware, 0
+        self.steps = recipe.steps or recipe.epochs * math.ceil(len(faces) / recipe.pairs)
+        teacher = teacher_embeddings(faces) if recipe.losses.teacher else None
+        self.batches = Batches(recipe, faces, teacher, hardware.rank, hardware.world)
+        network = build_model(recipe.spec, recipe.pretrained if fresh else None).network
+        if isinstance(network, ICT) and network.fork:
+            network.freeze_trunk()
+        elif recipe.cached_steps:
+            raise IctlabError("Only an ICT with frozen blocks has a trunk to cache.")
+        self.objective: nn.Module
+        if isinstance(network, ICT | ResNetICT):
+            self.objective = IdentityObjective(network, recipe.losses, faces, teacher)
+        else:
+            self.objective = BlendObjective(network, recipe.losses)
+        self.network, self.shared = network, hardware.place(self.objective)
+        self.optimiser = torch.optim.AdamW(parameter_groups(self.objective, recipe), fused=True)
+        self.scaler = torch.amp.GradScaler(hardware.device.type, enabled=hardware.half == torch.float16)
+        self.parts: dict[str, Any] = {"objective": self.objective, "optimiser": self.optimiser, "scaler": self.scaler}
+        self.average, self.cache = None, dict[int, Batch]()
+        if recipe.averaging:
+            blend = get_ema_multi_avg_fn(1 - 1 / max(1, recipe.averaging * self.steps))
+            self.average = self.parts["average"] = AveragedModel(network, multi_avg_fn=blend, use_buffers=True)
+
+    @property
+    def model(self) -> Model:
+        """The network to validate and keep."""
+        return Model(self.recipe.spec, self.average.module if self.average else self.network)
+
+    def learn(self, batch: Batch) -> dict[str, float]:
+        """One step of gradient descent. Returns the loss and its parts."""
+        batch = {name: value.to(self.hardware.device, non_blocking=True) for name, value in batch.items()}
+        for group in self.optimiser.param_groups:
+            group["lr"] = group["peak"] * rate_at(self.step / self.steps + 0.5 / self.steps, self.recipe)
+        torch.manual_seed(self.recipe.seed + self.step * self.hardware.world + self.hardware.rank)  # for dropout
+        self.objective.train()
+        with self.hardware.autocast():
+            terms = self.shared(batch, self.step * self.recipe.epochs // self.steps)
+        values = self.hardware.mean(torch.stack(list(terms.values())).detach()).tolist()
+        report = dict(zip(terms, values, strict=True))
+        if broken := [name for name, value in report.items() if not math.isfinite(value)]:
+            raise IctlabError(
+                f"Training diverged at step {self.step + 1}: {', '.join(broken)} is not finite. The usual cause "
+                f"is too high a learning rate (here {self.recipe.lr:g}). Saved checkpoints are untouched."
+            )
+        self.optimiser.zero_grad()
+        self.scaler.scale(terms["loss"]).backward()
+        self.scaler.unscale_(self.optimiser)
+        nn.utils.clip_grad_norm_(self.objective.parameters(), 5.0)
+        self.scaler.step(self.optimiser)
+        self.scaler.update()
+        self.step += 1
+        if self.average:
+            self.average.update_parameters(self.network)
+        return report
+
+    def cached_batch(self, step: int) -> Batch:
+        """One of `cached_steps` batches, with the frozen trunk's output in place of its pictures."""
+        slot = step % self.recipe.cached_steps
+        if slot not in self.cache:
+            batch = self.batches[slot]
+            with torch.no_grad(), self.hardware.autocast():
+                trunk = cast(ICT, self.network).trunk(batch["images"].flatten(0, 1).to(self.hardware.device))
+            self.cache[slot] = {"trunk": trunk.half().cpu(), "rows": batch["rows"]}
+        return self.cache[slot]
+
+    def state_dict(self) -> dict[str, Any]:
+        return {"step": self.step} | {name: part.state_dict() for name, part in self.parts.items()}
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        self.step = state["step"]
+        for name, part in self.parts.items():
+            part.load_state_dict(state[name])
+
+
+def rate_at(progress: float, recipe: Recipe) -> float:
+    """The learning rate as a fraction of its peak, with `progress` running from 0 to 1."""
+    if progress < recipe.warmup:
+        return progress / recipe.warmup
+    return (1 + math.cos(math.pi * (progress - recipe.warmup) / (1 - recipe.warmup))) / 2 if recipe.cosine else 1.0
+
+
+def parameter_groups(objective: nn.Module, recipe: Recipe) -> list[dict[str, Any]]:
+    """New layers learn fastest, and pretrained ViT blocks the slower the lower they lie."""
+    trained = {name: p for name, p in objective.named_parameters() if p.requires_grad}
+    blocks = {name: int(found[1]) for name in trained if (found := re.search(r"\.blocks\.(\d+)\.", name))}
+    top = max(blocks.values(), default=-1)
+    groups: dict[tuple[float, float], list[nn.Parameter]] = {}
+    for name, parameter in trained.items():
+        if name in blocks or re.search(r"backbone|networks|_embed|_token", name):
+            peak = recipe.lr * recipe.layer_decay ** (top - blocks.get(name, -1))
+        else:
+            peak = recipe.new_lr or recipe.lr
+        decay = recipe.weight_decay if name.endswith("weight") and parameter.ndim > 1 else 0.0
+        groups.setdefault((peak, decay), []).append(parameter)
+    return [{"params": group, "peak": peak, "weight_decay": decay} for (peak, decay), group in groups.items()]
