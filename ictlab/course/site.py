@@ -57,6 +57,7 @@ details { padding: .4rem .8rem; border: 1px solid #ddd; border-radius: 4px } sum
 blockquote { margin-left: 0; padding-left: 1rem; border-left: 3px solid #ddd }
 table { display: block; overflow-x: auto; border: 0; border-collapse: collapse; font-size: 15px }
 th, td { padding: .3rem .7rem; border: 0; border-bottom: 1px solid #ddd }
+math { font-family: "Cambria Math", "STIX Two Math", "Latin Modern Math", "DejaVu Math TeX Gyre", math }
 math[display=block] { margin: .8rem 0; padding: .3rem 0; overflow-x: auto; font-size: 115% }
 mtd[columnalign=left] { text-align: -webkit-left } mtd[columnalign=right] { text-align: -webkit-right }
 footer { display: flex; gap: 2rem; margin-top: 3rem; padding-top: 1rem; border-top: 1px solid #ddd }
