@@ -13,6 +13,7 @@ dependencies:
   - joblib>=1.4
   - matplotlib-base>=3.9
   - numpy>=2
+  - packaging>=24
   - pillow>=11.3
   - platformdirs>=4
   - pytorch-cpu>=2.9

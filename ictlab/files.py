@@ -1,5 +1,6 @@
 """Finding users' files, and writing ours without ever leaving half of one."""
 
+import hashlib
 import os
 import uuid
 from collections.abc import Iterator
@@ -34,11 +35,16 @@ def is_visible(name: str) -> bool:
     return not name.startswith(".") and name not in ("__MACOSX", "@eaDir")
 
 
-def media_files(folder: Path, suffixes: frozenset[str] = MEDIA_SUFFIXES) -> list[Path]:
-    """Photos and videos at any depth, sorted. Linked folders are followed, each once."""
+def media_files(folder: Path, suffixes: frozenset[str] = MEDIA_SUFFIXES, strict: bool = True) -> list[Path]:
+    """Photos and videos at any depth, sorted. Linked folders are followed, each once.
+
+    A folder that cannot be listed is an error or, if not `strict`, is returned among the files.
+    """
 
     def refuse(error: OSError) -> None:
-        raise IctlabError(f"Cannot list {error.filename}: {error.strerror}.")
+        if strict:
+            raise IctlabError(f"Cannot list {error.filename}: {error.strerror}.")
+        found.append(Path(error.filename))
 
     found: list[Path] = []
     seen = set()
@@ -58,7 +64,9 @@ def person_folders(folder: Path) -> list[Path]:
         raise IctlabError(f"{folder} is not a folder.")
     people = sorted((p for p in folder.iterdir() if p.is_dir() and is_visible(p.name)), key=lambda p: p.name)
     if not people:
-        raise IctlabError(f"{folder} has no subfolders. Put each person's files in a folder named after them.")
+        raise IctlabError(
+            f"{folder} has no subfolders. Put each person's files in a folder named after them."
+        )
     return people
 
 
@@ -85,3 +93,18 @@ def check_version(found: object, supported: int, path: Path) -> None:
         raise IctlabError(
             f"{path} has format version {found}; this ictlab reads version {supported}. Upgrade ictlab."
         )
+
+
+def quick_digest(path: Path) -> str:
+    """Tells files apart by their size and their first and last megabyte."""
+    size = path.stat().st_size
+    with path.open("rb") as file:
+        digest = hashlib.sha256(str(size).encode() + file.read(2**20))
+        file.seek(max(0, size - 2**20))
+        digest.update(file.read())
+    return digest.hexdigest()[:16]
+
+
+def printable(text: str) -> str:
+    """A user's file or person name, with anything that would steer a terminal spelled out."""
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)

@@ -33,7 +33,9 @@ def _download(name: str) -> Path:
     try:
         unpack = pooch.Decompress(name=name)
         url = f"{SITE}/{name}.bz2"
-        return Path(pooch.retrieve(url, None, f"{name}.bz2", cache_folder() / "dlib", unpack, progressbar=True))
+        return Path(
+            pooch.retrieve(url, None, f"{name}.bz2", cache_folder() / "dlib", unpack, progressbar=True)
+        )
     except OSError as error:
         raise IctlabError(
             f"Cannot download {name} from {SITE}. Put it in a folder and name that in ICTLAB_DLIB_MODELS."

@@ -14,11 +14,20 @@ from tqdm import tqdm
 
 from ictlab.data import faceset
 from ictlab.data.faceset import FaceSet, open_faceset, read_header
+from ictlab.data.recordio import Records
 from ictlab.errors import IctlabError
 from ictlab.faces.align import CROP, align
 from ictlab.faces.landmarks import main_face
 from ictlab.faces.photo import read_photo
-from ictlab.files import PHOTO_SUFFIXES, AnyPath, atomic, cache_folder, is_visible, media_files, person_folders
+from ictlab.files import (
+    PHOTO_SUFFIXES,
+    AnyPath,
+    atomic,
+    cache_folder,
+    is_visible,
+    media_files,
+    person_folders,
+)
 from ictlab.parallel import in_processes
 
 Photo = tuple[str, Path]  # person, file
@@ -30,36 +39,30 @@ def folder_photos(folder: Path) -> list[Photo]:
     return [(p.name, path) for p in person_folders(folder) for path in media_files(p, PHOTO_SUFFIXES)]
 
 
-def prepare(source: AnyPath, out: AnyPath, size: int = CROP) -> FaceSet:
-    """Prepare a folder of people, or one that holds InsightFace's `train.rec` and `train.idx`."""
-    from ictlab.data import recordio
-
-    source, out = Path(source), Path(out)
-    if not (source / "train.rec").exists():
-        return prepare_photos(folder_photos(source), out, size)
-    records = recordio.Records(source)
-
-    def rows(start: int) -> Iterable[Row]:
-        return in_processes(partial(_crop_row, size), records.read(start), len(records) - start)
-
-    return pack(rows, len(records), out, size, _fingerprint([("", source / "train.rec")]))
+def prepare(source: AnyPath | Sequence[Photo], out: AnyPath, size: int = CROP) -> FaceSet:
+    """Prepare a folder of people, a folder with InsightFace's `train.rec`, or a list of (person, photo)."""
+    rows, count, origin = _plan(source, size)
+    return pack(rows, count, Path(out), size, origin)
 
 
-def prepare_photos(photos: Sequence[Photo], out: Path, size: int = CROP) -> FaceSet:
-    def rows(start: int) -> Iterable[Row]:
-        items = ((person, f"{person}/{path.name}", path) for person, path in photos[start:])
-        return in_processes(partial(_crop_row, size), items, len(photos) - start)
-
-    return pack(rows, len(photos), out, size, _fingerprint(photos))
-
-
-def prepare_cached(photos: Sequence[Photo], name: str) -> FaceSet:
+def prepare_cached(source: AnyPath | Sequence[Photo], name: str, size: int = CROP) -> FaceSet:
     """Prepare into the cache, once for each choice of photos."""
-    return prepare_photos(photos, cache_folder() / "faces" / f"{name}-{_fingerprint(photos)}")
+    rows, count, origin = _plan(source, size)
+    return pack(rows, count, cache_folder() / "faces" / f"{name}-{size}-{origin}", size, origin)
+
+
+def _plan(source: AnyPath | Sequence[Photo], size: int) -> tuple[Callable[[int], Iterable[Row]], int, str]:
+    crop = partial(_crop_row, size)
+    if isinstance(source, str | os.PathLike) and Path(source, "train.rec").exists():
+        records, origin = Records(Path(source)), _fingerprint([("", Path(source, "train.rec"))])
+        return lambda k: in_processes(crop, records.read(k), len(records) - k), len(records), origin
+    photos = folder_photos(Path(source)) if isinstance(source, str | os.PathLike) else source
+    items = [(person, f"{person}/{path.name}", path) for person, path in photos]
+    return lambda k: in_processes(crop, items[k:], len(items) - k), len(items), _fingerprint(photos)
 
 
 def pack(rows: Callable[[int], Iterable[Row]], count: int, out: Path, size: int, origin: str) -> FaceSet:
-    """Write `count` rows as a face set. `rows(k)` yields them from the k-th on; `origin` names their source."""
+    """Write `count` rows as a face set. `rows(k)` yields those from the k-th on; `origin` names them."""
     header = {"version": faceset.VERSION, "size": size, "origin": origin, "complete": False}
     if (out / faceset.HEADER).exists():
         found = read_header(out)
@@ -71,6 +74,10 @@ def pack(rows: Callable[[int], Iterable[Row]], count: int, out: Path, size: int,
         raise IctlabError(f"{out} is not empty. Name a new folder for the face set.")
     out.mkdir(parents=True, exist_ok=True)
     with FileLock(out / ".lock"):
+        if (out / faceset.HEADER).exists() and read_header(out)[
+            "complete"
+        ]:  # another process got there first
+            return open_faceset(out)
         _write_header(out, header)
         done = _rewind(out, size)
         with (

@@ -26,7 +26,9 @@ def auc(labels: ArrayLike, scores: ArrayLike) -> float:
     return 100 * float(roc_auc_score(labels, scores))
 
 
-def auc_interval(labels: ArrayLike, scores: ArrayLike, groups: ArrayLike | None = None, seed: int = 0) -> Estimate:
+def auc_interval(
+    labels: ArrayLike, scores: ArrayLike, groups: ArrayLike | None = None, seed: int = 0
+) -> Estimate:
     """AUC, resampling whole groups: the frames of a video, or a person's photos, are not independent."""
     fake = np.asarray(labels) == 1
     rank = np.unique(np.asarray(scores), return_inverse=True)[1]  # sorted once, for every resample

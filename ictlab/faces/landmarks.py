@@ -75,7 +75,7 @@ def scan(grey: np.ndarray, scale: float, margin: int = 0, threshold: float = 0.0
 
 
 def find_landmarks(grey: np.ndarray, box: Box) -> np.ndarray:
-    """(68, 2) landmarks. HOG's box jumps in coarse steps, so predictions from five nudged boxes are pooled."""
+    """(68, 2) landmarks. HOG's box jumps in coarse steps, so guesses from five nudged boxes are pooled."""
     corner = np.maximum(np.array(box[:2]) - (box[2] - box[0]) // 2, 0)
     right, bottom = np.array(box[2:]) + (box[2] - box[0]) // 2
     scale = PREDICTOR_FACE / (box[2] - box[0])

@@ -27,7 +27,9 @@ def arcface_loss(cosines: Tensor, labels: Tensor, margin: float, scale: float = 
     return F.cross_entropy(scale * cosines.scatter(1, labels[:, None], widened), labels)
 
 
-def consistency_loss(ij: Tensor, ji: Tensor, right_ij: Tensor | None = None, right_ji: Tensor | None = None) -> Tensor:
+def consistency_loss(
+    ij: Tensor, ji: Tensor, right_ij: Tensor | None = None, right_ji: Tensor | None = None
+) -> Tensor:
     """One person, seen as inner face in one swap and as outer face in its twin, should read the same.
 
     `ij` and `ji` are the identities (B, 2, D) of the two swaps. `right_*` (B, 2) says which tokens were

@@ -44,7 +44,7 @@ class ICT(nn.Module):
         self.blocks.apply(init_weights_vit_timm)
 
     def forward(self, images: Tensor) -> Tensor:
-        return self.upper(self.trunk(images))[0]
+        return self.read(self.upper(self.trunk(images)))[0]
 
     def tokens(self, images: Tensor) -> Tensor:
         """(B, 3, image, image) -> (B, 2 + patches, width): inner, outer, then the patches."""
@@ -56,17 +56,27 @@ class ICT(nn.Module):
         """The sequence as it reaches the fork."""
         return self.blocks[: self.fork](self.tokens(images))
 
-    def upper(self, x: Tensor) -> tuple[Tensor, Tensor]:
-        """From the fork on. Returns the identities (B, 2, D) and where they looked last (B, 2, rows, rows)."""
+    def upper(self, x: Tensor) -> Tensor:
+        """From the fork up to the last block, which `read` runs."""
         if self.offsets is not None:
             x = torch.cat([x[:, :2] + self.offsets, x[:, 2:]], 1)
-        x, attention = read_out(self.blocks[-1], self.blocks[self.fork : -1](x))
+        return self.blocks[self.fork : -1](x)
+
+    def read(self, x: Tensor) -> tuple[Tensor, Tensor]:
+        """The identities (B, 2, D), and where each token looked in the last block (B, 2, rows, rows)."""
+        x, attention = read_out(self.blocks[-1], x)
         x = self.project(self.norm(x)).float()
         x = self.bn(x.flatten(0, 1)).unflatten(0, (-1, 2))  # one batch norm serves both tokens
         return F.normalize(x, dim=-1), attention.mean(1)[..., 2:].unflatten(-1, self.patch_embed.grid_size)
 
     def freeze_trunk(self) -> None:
-        for part in (self.patch_embed, self.cls_token, self.outer_token, self.pos_embed, self.blocks[: self.fork]):
+        for part in (
+            self.patch_embed,
+            self.cls_token,
+            self.outer_token,
+            self.pos_embed,
+            self.blocks[: self.fork],
+        ):
             part.requires_grad_(False)
 
     @torch.no_grad()

@@ -54,7 +54,7 @@ class Readout(nn.Module):
 
     def forward(self, images: Tensor) -> dict[str, Tensor]:
         if isinstance(self.network, ICT):
-            identities, attention = self.network.upper(self.network.trunk(images))
+            identities, attention = self.network.read(self.network.upper(self.network.trunk(images)))
             return {"identities": identities, "attention": attention}
         if isinstance(self.network, XRay):
             logit, maps = self.network(images)

@@ -28,7 +28,8 @@ class Reader(ABC):
         if "logit" in outputs:
             outputs["score"] = outputs.pop("logit")
         else:
-            outputs["score"] = distance(*outputs["identities"].swapaxes(0, 1), self.spec.squared)
+            inner, outer = outputs["identities"].swapaxes(0, 1)
+            outputs["score"] = distance(inner, outer, self.spec.squared)
         return outputs
 
     def score(self, crops: np.ndarray) -> np.ndarray:

@@ -1,6 +1,6 @@
 """What a weights file says about itself: the network to build and how to prepare its input."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -40,8 +40,8 @@ class Spec:
 
     @staticmethod
     def from_dict(fields: dict[str, Any]) -> "Spec":
-        colours = {name: tuple(fields[name]) for name in ("mean", "std")}
-        return Spec(**fields | colours | {"view": View(**fields["view"])})
+        mean, std = tuple(fields["mean"]), tuple(fields["std"])
+        return replace(Spec(**fields), view=View(**fields["view"]), mean=mean, std=std)
 
 
 PAPER = Spec("ict", {"patch": 14})

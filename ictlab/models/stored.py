@@ -73,4 +73,6 @@ def load_torch_file(path: Path, *keys: str) -> list[Any]:
         content = torch.load(path, map_location="cpu", weights_only=True)
         return [content[key] for key in keys]
     except Exception as error:  # torch.load has no exception of its own
-        raise IctlabError(f"{path} is not a PyTorch file of plain tensors named {', '.join(keys)}.") from error
+        raise IctlabError(
+            f"{path} is not a PyTorch file of plain tensors named {', '.join(keys)}."
+        ) from error

@@ -55,7 +55,9 @@ def poisson_swap(donor: Aligned, host: Aligned, rng: np.random.Generator) -> Ble
     inside = (mask * 255).astype(np.uint8)
     left, top, width, height = cv2.boundingRect(inside)
     centre = (left + width // 2, top + height // 2)
-    image = cv2.seamlessClone(warp_triangles(donor, host.landmarks), host.image, inside, centre, cv2.NORMAL_CLONE)
+    image = cv2.seamlessClone(
+        warp_triangles(donor, host.landmarks), host.image, inside, centre, cv2.NORMAL_CLONE
+    )
     return Blend(image, mask)
 
 

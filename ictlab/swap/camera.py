@@ -48,7 +48,9 @@ def compress(image: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     size, scale = image.shape[1::-1], rng.uniform(0.55, 1.3)
     scaled = cv2.resize(image, None, fx=scale, fy=scale, interpolation=cv2.INTER_CUBIC)
     if rng.random() < 0.35:  # WebP is a video codec's key frame: it smooths and deblocks as H.264 does
-        _, data = cv2.imencode(".webp", scaled[..., ::-1], [cv2.IMWRITE_WEBP_QUALITY, int(rng.integers(10, 80))])
+        _, data = cv2.imencode(
+            ".webp", scaled[..., ::-1], [cv2.IMWRITE_WEBP_QUALITY, int(rng.integers(10, 80))]
+        )
         scaled = cv2.cvtColor(cv2.imdecode(data, cv2.IMREAD_COLOR), cv2.COLOR_BGR2RGB)
     else:
         scaled = jpeg(scaled, int(rng.integers(25, 95)))
@@ -84,7 +86,9 @@ def obscure(image: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         left, top, right, bottom = size * ((0, 0, 1, 1) + rng.random(4) ** 0.5 * (0.24, 0.36, -0.24, -0.12))
         corners = np.array([(left, top), (right, top), (right, bottom), (left, bottom)])
         turn = cv2.getRotationMatrix2D((size / 2, size / 2), rng.normal(0, 5), 1)
-        kept = cv2.fillConvexPoly(np.zeros_like(image), cv2.transform(corners[None], turn).astype(np.int32), (255,) * 3)
+        kept = cv2.fillConvexPoly(
+            np.zeros_like(image), cv2.transform(corners[None], turn).astype(np.int32), (255,) * 3
+        )
         image = image & kept
     if rng.random() < 0.15:
         image, colour = image.copy(), rng.integers(0, 256) + rng.integers(-30, 30, 3)

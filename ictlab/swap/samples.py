@@ -51,7 +51,27 @@ def one_or_two_people(
     return blend_rows(faces, pairs, blender, rng)
 
 
-def blend_rows(faces: FaceSet, pairs: list[tuple[int, int]], blender: Blender, rng: np.random.Generator) -> Samples:
+def with_references(
+    faces: FaceSet, blender: Blender = alpha_swap, count: int | None = None, each: int = 5, seed: int = 0
+) -> tuple[Samples, np.ndarray]:
+    """Suspects as `real_and_swapped` gives them, and the rows of up to `each` other photos of every person.
+
+    There is one genuine suspect for each of `count` people. No reference photo is part of any suspect.
+    """
+    rng = np.random.default_rng(seed)
+    albums = [rng.permutation(rows) for rows in faces.rows_by_person() if len(rows) > 1]
+    albums = [albums[k] for k in rng.permutation(len(albums))[:count]]
+    suspects = np.array([album[0] for album in albums])
+    partners = find_partners(faces.select(suspects), 10)
+    pairs = []
+    for host, near in zip(suspects, partners, strict=True):
+        pairs += [(host, host), (suspects[rng.choice(near)], host)]
+    return blend_rows(faces, pairs, blender, rng), np.concatenate([album[1 : each + 1] for album in albums])
+
+
+def blend_rows(
+    faces: FaceSet, pairs: list[tuple[int, int]], blender: Blender, rng: np.random.Generator
+) -> Samples:
     """One picture for each (donor, host). A row paired with itself stays genuine."""
     donors, hosts = np.array(pairs, np.int64).reshape(-1, 2).T
     images = np.array(faces.crops[hosts])

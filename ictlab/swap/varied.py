@@ -1,5 +1,7 @@
 """The shipped models' blender. Every step is drawn at random, so that no one trace gives it away."""
 
+from collections.abc import Sequence
+
 import cv2
 import numpy as np
 
@@ -7,24 +9,26 @@ from ictlab.faces.align import JAW, Aligned
 from ictlab.swap import camera, masks
 from ictlab.swap.blend import Blend, match_colour, mix
 
-SHAPE_ODDS = (0.3, 0.17, 0.25, 0.13, 0.15, 0.0)  # of `masks.SHAPES`; a half face has no clear identity
-SELF_SHAPE_ODDS = (0.27, 0.15, 0.23, 0.13, 0.12, 0.1)
+SHAPE_ODDS = (0.3, 0.15, 0.3, 0.13, 0.12, 0.0)  # of `masks.SHAPES`; a half face has no clear identity
+SELF_SHAPE_ODDS = (0.27, 0.14, 0.3, 0.13, 0.11, 0.05)
 GRID = 21
 
 
-def varied_swap(donor: Aligned, host: Aligned, rng: np.random.Generator, dilute: float = 0.2) -> Blend:
+def varied_swap(
+    donor: Aligned, host: Aligned, rng: np.random.Generator, dilute: float = 0.2, softened: float = 0.75
+) -> Blend:
     """Bend the donor to the host's pose and match the light. Up to `dilute` of the host shows through."""
     follow = np.full((68, 1), rng.uniform(0, 1))  # how far the features take the host's places
     follow[JAW] = 1
     face = bend(donor, host.landmarks, follow)
     mask = _random_mask(host, rng, SHAPE_ODDS)
-    face = relight(face, host.image, mask, rng) if rng.random() < 0.6 else match_colour(face, host.image, mask)
+    face = _match_light(face, host.image, mask, rng)
     if rng.random() < 0.5:  # a network's output keeps something of the face that went in
         share = rng.uniform(0, dilute)
         face = cv2.addWeighted(face, 1 - share, host.image, share, 0)
     if rng.random() < 0.4:
         face = camera.recolour(face, rng, 0.2)
-    return _paste(face, host.image, mask, rng, 0.75)
+    return _paste(face, host.image, mask, rng, softened)
 
 
 def self_swap(host: Aligned, rng: np.random.Generator) -> Blend:
@@ -34,6 +38,29 @@ def self_swap(host: Aligned, rng: np.random.Generator) -> Blend:
     face = bend(host, moved + size * rng.normal(0, rng.uniform(0, 0.02), (68, 2)), np.ones((68, 1)))
     face = camera.recolour(face, rng, rng.uniform(0, 0.55))
     return _paste(face, host.image, _random_mask(host, rng, SELF_SHAPE_ODDS), rng, 0.9)
+
+
+def averaged_swap(
+    donors: Sequence[Aligned],
+    host: Aligned,
+    rng: np.random.Generator,
+    lead: float = 0.0,
+    dilute: float = 0.65,
+) -> Blend:
+    """The mean of several faces, bent to the host's landmarks: no wrinkle or highlight of its own is left.
+
+    A network that is trained on pixel errors draws just such a face. The first donor gets at least the share
+    `lead` among the donors, and up to `dilute` of the host shows through.
+    """
+    shares = rng.dirichlet(np.full(len(donors), 4.0)) * (1 - lead)
+    shares[0] += lead
+    own = rng.uniform(0, dilute)
+    total = host.image * np.float32(own)
+    for donor, share in zip(donors, shares * (1 - own), strict=True):
+        total += bend(donor, host.landmarks, np.ones((68, 1))) * np.float32(share)
+    face = camera.sharpen(camera.to_bytes(total), rng.uniform(0, 0.7), rng.uniform(1, 3))
+    mask = _random_mask(host, rng, SHAPE_ODDS if lead else SELF_SHAPE_ODDS)
+    return _paste(_match_light(face, host.image, mask, rng), host.image, mask, rng, 0.45)
 
 
 def bend(face: Aligned, target: np.ndarray, follow: np.ndarray) -> np.ndarray:
@@ -70,7 +97,7 @@ def retexture(face: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     if kind < 0.55:
         face = cv2.bilateralFilter(face, 5 if kind < 0.35 else 7, rng.uniform(12, 60), 3)
     if kind > 0.3:
-        face = camera.resample(face, rng.uniform(0.35, 0.95), camera.RESAMPLERS[rng.integers(3)])
+        face = camera.resample(face, rng.uniform(0.28, 0.8), camera.RESAMPLERS[rng.integers(3)])
     if rng.random() < 0.3:
         face = camera.sharpen(face, rng.uniform(0.2, 1.2), rng.uniform(0.7, 1.6))
     if rng.random() < 0.25:
@@ -82,6 +109,12 @@ def retexture(face: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     return face
 
 
+def _match_light(
+    face: np.ndarray, host: np.ndarray, mask: np.ndarray, rng: np.random.Generator
+) -> np.ndarray:
+    return relight(face, host, mask, rng) if rng.random() < 0.5 else match_colour(face, host, mask)
+
+
 def _random_mask(host: Aligned, rng: np.random.Generator, odds: tuple[float, ...]) -> np.ndarray:
     shape = masks.SHAPES[rng.choice(len(odds), p=odds)]
     outline = masks.outline_of(shape, host.landmarks, rng)
@@ -89,10 +122,12 @@ def _random_mask(host: Aligned, rng: np.random.Generator, odds: tuple[float, ...
     return masks.fill(outline, len(host.image), rng.uniform(0.003, 0.04))
 
 
-def _paste(face: np.ndarray, host: np.ndarray, mask: np.ndarray, rng: np.random.Generator, odds: float) -> Blend:
+def _paste(
+    face: np.ndarray, host: np.ndarray, mask: np.ndarray, rng: np.random.Generator, odds: float
+) -> Blend:
     """With those odds the two parts differ in texture. Mostly the face is the softer one, but not always."""
     if rng.random() < odds:
-        if rng.random() < 0.85:
+        if rng.random() < 0.93:
             face = retexture(face, rng)
         else:
             host = camera.resample(host, rng.uniform(0.45, 0.9), cv2.INTER_CUBIC)

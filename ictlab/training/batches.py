@@ -15,7 +15,7 @@ from ictlab.errors import IctlabError
 from ictlab.swap import camera
 from ictlab.swap.blend import Blend, alpha_swap
 from ictlab.swap.partners import find_partners, pose_distance
-from ictlab.swap.varied import self_swap, varied_swap
+from ictlab.swap.varied import averaged_swap, self_swap, varied_swap
 from ictlab.training.recipes import Recipe
 
 Batch = dict[str, Tensor]
@@ -40,7 +40,7 @@ class Batches(Dataset[Batch]):
         if self.pictures.same_person and photos.max() < 2:
             raise IctlabError(f"The recipe {recipe.name} needs some people with two photos or more.")
         # In a small set a few much-photographed people would fill every batch.
-        odds = photos**-0.5 if self.pictures.varied else np.ones(len(faces))
+        odds = photos**-0.5 if self.pictures.wear else np.ones(len(faces))
         self.odds, self.repeat_odds = odds.cumsum(), (odds * (photos > 1)).cumsum()
 
     def __getitem__(self, step: int) -> Batch:
@@ -62,14 +62,14 @@ class Batches(Dataset[Batch]):
             rows.append((self._best_fit(host, rng.choice(own[own != host], 6)), host))
         seed = int(rng.integers(2**62))  # pictures of one head get the same wear, so only the face differs
         blends = [self._finish(self._blend(donor, host, rng), seed + host) for donor, host in rows]
-        return {"images": [blend.image for blend in blends], "rows": rows}
+        pair: dict[str, list] = {"images": [blend.image for blend in blends], "rows": rows}
+        if self.recipe.losses.patches:
+            pair["masks"] = [self.recipe.spec.view(blend.mask) for blend in blends]
+        return pair
 
     def _real_and_blend(self, rng: np.random.Generator) -> dict[str, list]:
         host = _draw(self.odds, rng)
-        if rng.random() < self.pictures.self_blends:
-            fake = self_swap(self.faces[host], rng)
-        else:
-            fake = self._blend(rng.choice(self.partners[host]), host, rng)
+        fake = self._blend(rng.choice(self.partners[host]), host, rng)
         seed = int(rng.integers(2**62))
         both = [self._finish(blend, seed) for blend in (self._blend(host, host, rng), fake)]
         return {"images": [b.image for b in both], "masks": [self.recipe.spec.view(b.mask) for b in both]}
@@ -77,7 +77,7 @@ class Batches(Dataset[Batch]):
     def _partner(self, row: int, rng: np.random.Generator) -> int:
         choices = rng.choice(self.partners[row], 3)
         if self.pictures.same_person and rng.random() < 0.5:
-            # One person's photos match badly in pose. So must some swaps, or a bad fit would mean "one person".
+            # One person's photos fit badly in pose. So must some swaps, or a bad fit means "one person".
             others = np.array([_draw(self.odds, rng) for _ in range(rng.integers(2, 8))])
             others = others[self.faces.labels[others] != self.faces.labels[row]]
             return self._best_fit(row, others) if len(others) else int(choices[0])
@@ -91,10 +91,20 @@ class Batches(Dataset[Batch]):
     def _blend(self, donor: int, host: int, rng: np.random.Generator) -> Blend:
         if donor == host:
             return Blend(self.faces[host].image, np.zeros((self.faces.size,) * 2, np.float32))
-        pair = self.faces[donor], self.faces[host]
-        if self.pictures.varied:
-            return varied_swap(*pair, rng, dilute=0.2 if self.recipe.spec.method == "ict" else 0.6)
-        return alpha_swap(*pair, rng, deform=self.pictures.deform, colour=self.pictures.colour)
+        shares, pair = self.pictures, (self.faces[donor], self.faces[host])
+        # ICT must be able to read the donor, so less of anyone else may show in its swaps.
+        for_ict = self.recipe.spec.method == "ict"
+        two_people = self.faces.labels[donor] != self.faces.labels[host]
+        kind = np.searchsorted(np.cumsum([shares.averaged, shares.varied, shares.self_blends]), rng.random())
+        if kind == 0 and two_people:
+            others = rng.choice(self.partners[host], rng.integers(2, 5))
+            donors = [pair[0], *(self.faces[row] for row in others)]
+            return averaged_swap(donors, pair[1], rng, *((0.35, 0.2) if for_ict else ()))
+        if kind <= 1:
+            return varied_swap(*pair, rng, dilute=0.2 if for_ict else 0.5, softened=0.55 * two_people)
+        if kind == 2:
+            return self_swap(pair[1], rng)
+        return alpha_swap(*pair, rng, deform=shares.deform, colour=shares.colour)
 
     def _finish(self, blend: Blend, seed: int) -> Blend:
         """Mirror and wear the picture, and cut out the network's view of it."""
@@ -102,9 +112,13 @@ class Batches(Dataset[Batch]):
         if rng.random() < 0.5:
             image, mask = cv2.flip(image, 1), cv2.flip(mask, 1)
         if self.pictures.wear:
-            nudge = cv2.getRotationMatrix2D((size / 2, size * 0.6), rng.normal(0, 2.5), np.exp(rng.normal(0, 0.045)))
+            nudge = cv2.getRotationMatrix2D(
+                (size / 2, size * 0.6), rng.normal(0, 2.5), np.exp(rng.normal(0, 0.045))
+            )
             nudge[:, 2] += rng.normal(0, 0.012 * size, 2)
-            image = cv2.warpAffine(image, nudge, (size, size), flags=cv2.INTER_CUBIC, borderMode=cv2.BORDER_REFLECT)
+            image = cv2.warpAffine(
+                image, nudge, (size, size), flags=cv2.INTER_CUBIC, borderMode=cv2.BORDER_REFLECT
+            )
             mask = cv2.warpAffine(mask, nudge, (size, size))
             image = camera.obscure(camera.wear(image, rng), rng)
         return Blend(self.recipe.spec.view(image), mask)

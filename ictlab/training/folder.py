@@ -1,6 +1,5 @@
 """A run's folder: whose it is, its checkpoint, its weights and its curves."""
 
-import hashlib
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,7 +7,6 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import torch
 from filelock import FileLock, Timeout
 from safetensors import SafetensorError
@@ -28,13 +26,16 @@ class RunFolder:
     def __init__(self, path: Path, recipe: Recipe, faces: FaceSet) -> None:
         """Refuses a folder that holds anything but this same run."""
         self.path, self.checkpoint = path, path / "checkpoint.pt"
-        digest = hashlib.sha256(faces.labels.tobytes() + np.ascontiguousarray(faces.landmarks[:, 30]).tobytes())
-        self.about = json.loads(json.dumps({"version": VERSION, "data": digest.hexdigest()[:16]} | asdict(recipe)))
+        self.about = json.loads(
+            json.dumps({"version": VERSION, "data": faces.fingerprint()} | asdict(recipe))
+        )
         if (path / "run.json").exists():
             found = json.loads((path / "run.json").read_text(encoding="utf-8"))
             check_version(found.get("version"), VERSION, path)
             if changed := [key for key in found if found[key] != self.about.get(key)]:
-                raise IctlabError(f"{path} holds another run (it differs in {', '.join(changed)}). Name a new folder.")
+                raise IctlabError(
+                    f"{path} holds another run (it differs in {', '.join(changed)}). Name a new folder."
+                )
         elif path.exists() and any(is_visible(entry.name) for entry in path.iterdir()):
             raise IctlabError(f"{path} is not empty and holds no run. Name a new folder.")
 

@@ -39,10 +39,6 @@ class Hardware:
             distributed.all_reduce(values)
         return values / self.world
 
-    def wait(self) -> None:
-        if self.world > 1:
-            distributed.barrier()
-
 
 def find_hardware(device: str | None = None, bfloat16: bool = False, workers: int | None = None) -> Hardware:
     """CUDA with mixed precision if present, else Apple's MPS, else the CPU.

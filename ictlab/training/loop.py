@@ -64,7 +64,9 @@ def train(
             checking = trainer.step in check_steps
             if trainer.step % max(1, steps // CURVE_POINTS) and not checking:
                 continue
-            row = {"step": trainer.step} | {name: sum(r[name] for r in recent) / len(recent) for name in recent[0]}
+            row = {"step": trainer.step} | {
+                name: sum(r[name] for r in recent) / len(recent) for name in recent[0]
+            }
             model, weights = trainer.model, {}
             if checking and leader:
                 row |= validation(model) if validation else {}
@@ -75,7 +77,10 @@ def train(
                     validation.calibrate(model)
             history.append(row)
             recent.clear()
-            bar.set_postfix({name: r[name] for r in history[-CURVE_POINTS:] for name in ("loss", "auc") if name in r}, refresh=False)
+            bar.set_postfix(
+                {name: r[name] for r in history[-CURVE_POINTS:] for name in ("loss", "auc") if name in r},
+                refresh=False,
+            )
             if folder:
                 folder.log(row)
                 if checking or time.monotonic() - saved_at > CHECKPOINT_SECONDS:
@@ -90,4 +95,6 @@ def _remaining_batches(trainer: Trainer) -> Iterable[Batch]:
     if trainer.recipe.cached_steps:
         return map(trainer.cached_batch, steps)
     on_gpu = trainer.hardware.device.type == "cuda"
-    return DataLoader(trainer.batches, None, sampler=steps, num_workers=trainer.hardware.workers, pin_memory=on_gpu)
+    return DataLoader(
+        trainer.batches, None, sampler=steps, num_workers=trainer.hardware.workers, pin_memory=on_gpu
+    )

@@ -15,7 +15,8 @@ class Pictures:
 
     deform: float = 0.1  # 0 switches mask deformation off
     colour: bool = True
-    varied: bool = False  # use `swap.varied` in place of the papers' blend
+    varied: float = 0.0  # the share of swaps made by `varied_swap` in place of the papers' blend
+    averaged: float = 0.0  # the share made by `averaged_swap`
     wear: bool = False  # shift, crop, relight and compress real and swapped pictures alike
     self_blends: float = 0.0  # Face X-ray: the share of blends made from one photo
     genuine: int = 0  # ICT: unswapped pictures added to each swap pair, up to 2
@@ -33,9 +34,12 @@ class Losses:
     eta_growth: float = 0.5
     gate: bool = True
     teacher: float = 0.0  # pull tokens to dlib's embeddings, and start the class centres there
-    together: float = 0.0  # pull together the two tokens of a picture of one person
+    together: float = 0.0  # pull together the two tokens of a genuine picture
     apart: float = 0.0  # push the two tokens of a swap at least `gap` apart
-    gap: float = 1.2
+    gap: float = 1.25
+    same_person: float = 0.0  # keep the tokens of a blend of one person within `slack`; rises like m
+    slack: float = 0.55
+    patches: float = 0.0  # teach each patch whether it was pasted in
     maps: float = 100.0  # Face X-ray's pixel loss
 
 
@@ -64,23 +68,27 @@ def _imagenet(network: str, view: View, **architecture: object) -> Spec:
     return Spec(network, architecture, view, IMAGENET_MEAN, IMAGENET_STD)
 
 
-FACE = View(112, side=2 / 3, top=0.26)  # brows to chin, at the stored crop's own resolution
+FACE = View(112, side=0.78, top=0.17)  # forehead to chin
 HEAD = View(112, side=0.875, top=0.07)
 
 ICT_PAPER = Recipe("ict", PAPER)
 ICT_SMALL_DATA = Recipe(
     "ict-small-data",
     _imagenet("ict", HEAD, patch=14, heads=6, embedding=128, layer_scale=1e-5, fork=4),
-    Pictures(varied=True, wear=True, genuine=2, same_person=True),
-    Losses(arcface=0.3, scale=16, eta=0.5, eta_growth=0, gate=False, teacher=4, together=1, apart=3),
+    Pictures(varied=0.35, averaged=0.4, wear=True, genuine=2, same_person=True),
+    Losses(
+        arcface=0.3, scale=16, eta=0.5, eta_growth=0, gate=False,
+        teacher=6, together=4, apart=8, same_person=4, patches=20,
+    ),
     pretrained=DINO,
     steps=6000,
     pairs=7,
-    lr=2e-4,
-    new_lr=2e-3,
-    layer_decay=0.85,
-    averaging=0.05,
-)
+    lr=1.1e-4,
+    new_lr=1.5e-3,
+    layer_decay=0.82,
+    warmup=0.02,
+    averaging=0.03,
+)  # fmt: skip
 XRAY_PAPER = Recipe(
     "xray",
     _imagenet("xray", View(256, crop=256), backbone="hrnet_w18"),
@@ -93,15 +101,16 @@ XRAY_PAPER = Recipe(
 XRAY_SHIPPED = Recipe(
     "xray-shipped",
     _imagenet("xray", FACE, backbone=DINO, stages=[1, 3, 5], hidden=192, zoom=4, region=True),
-    Pictures(varied=True, wear=True, self_blends=0.5),
+    Pictures(varied=0.27, averaged=0.47, wear=True, self_blends=0.2),
     Losses(maps=3),
     pretrained=DINO,
     steps=6000,
     pairs=16,
-    lr=1e-4,
+    lr=1.2e-4,
     new_lr=1e-3,
-    layer_decay=0.85,
-    averaging=0.1,
+    layer_decay=0.7,
+    warmup=0.02,
+    averaging=0.05,
 )
 
 RECIPES = {

@@ -35,17 +35,23 @@ class Trainer:
             raise IctlabError("Only an ICT with frozen blocks has a trunk to cache.")
         self.objective: nn.Module
         if isinstance(network, ICT | ResNetICT):
-            self.objective = IdentityObjective(network, recipe.losses, faces, teacher)
+            self.objective = IdentityObjective(network, recipe, faces, teacher)
         else:
             self.objective = BlendObjective(network, recipe.losses)
         self.network, self.shared = network, hardware.place(self.objective)
         self.optimiser = torch.optim.AdamW(parameter_groups(self.objective, recipe), fused=True)
         self.scaler = torch.amp.GradScaler(hardware.device.type, enabled=hardware.half == torch.float16)
-        self.parts: dict[str, Any] = {"objective": self.objective, "optimiser": self.optimiser, "scaler": self.scaler}
+        self.parts: dict[str, Any] = {
+            "objective": self.objective,
+            "optimiser": self.optimiser,
+            "scaler": self.scaler,
+        }
         self.average, self.cache = None, dict[int, Batch]()
         if recipe.averaging:
             blend = get_ema_multi_avg_fn(1 - 1 / max(1, recipe.averaging * self.steps))
-            self.average = self.parts["average"] = AveragedModel(network, multi_avg_fn=blend, use_buffers=True)
+            self.average = self.parts["average"] = AveragedModel(
+                network, multi_avg_fn=blend, use_buffers=True
+            )
 
     @property
     def model(self) -> Model:
@@ -57,7 +63,9 @@ class Trainer:
         batch = {name: value.to(self.hardware.device, non_blocking=True) for name, value in batch.items()}
         for group in self.optimiser.param_groups:
             group["lr"] = group["peak"] * rate_at(self.step / self.steps + 0.5 / self.steps, self.recipe)
-        torch.manual_seed(self.recipe.seed + self.step * self.hardware.world + self.hardware.rank)  # for dropout
+        torch.manual_seed(
+            self.recipe.seed + self.step * self.hardware.world + self.hardware.rank
+        )  # for dropout
         self.objective.train()
         with self.hardware.autocast():
             terms = self.shared(batch, self.step * self.recipe.epochs // self.steps)
@@ -65,8 +73,8 @@ class Trainer:
         report = dict(zip(terms, values, strict=True))
         if broken := [name for name, value in report.items() if not math.isfinite(value)]:
             raise IctlabError(
-                f"Training diverged at step {self.step + 1}: {', '.join(broken)} is not finite. The usual cause "
-                f"is too high a learning rate (here {self.recipe.lr:g}). Saved checkpoints are untouched."
+                f"Training diverged at step {self.step + 1}: {', '.join(broken)} is not finite. The usual "
+                f"cause is too high a learning rate (here {self.recipe.lr:g}). Checkpoints are untouched."
             )
         self.optimiser.zero_grad()
         self.scaler.scale(terms["loss"]).backward()
@@ -86,7 +94,8 @@ class Trainer:
             batch = self.batches[slot]
             with torch.no_grad(), self.hardware.autocast():
                 trunk = cast(ICT, self.network).trunk(batch["images"].flatten(0, 1).to(self.hardware.device))
-            self.cache[slot] = {"trunk": trunk.half().cpu(), "rows": batch["rows"]}
+            del batch["images"]
+            self.cache[slot] = batch | {"trunk": trunk.half().cpu()}
         return self.cache[slot]
 
     def state_dict(self) -> dict[str, Any]:
@@ -102,7 +111,11 @@ def rate_at(progress: float, recipe: Recipe) -> float:
     """The learning rate as a fraction of its peak, with `progress` running from 0 to 1."""
     if progress < recipe.warmup:
         return progress / recipe.warmup
-    return (1 + math.cos(math.pi * (progress - recipe.warmup) / (1 - recipe.warmup))) / 2 if recipe.cosine else 1.0
+    return (
+        (1 + math.cos(math.pi * (progress - recipe.warmup) / (1 - recipe.warmup))) / 2
+        if recipe.cosine
+        else 1.0
+    )
 
 
 def parameter_groups(objective: nn.Module, recipe: Recipe) -> list[dict[str, Any]]:

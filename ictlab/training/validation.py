@@ -1,10 +1,12 @@
 """How a network is doing on people that it never trains on."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from ictlab.data.faceset import FaceSet
 from ictlab.errors import IctlabError
-from ictlab.evaluation.calibration import calibrate
+from ictlab.evaluation.calibration import calibrate, stranger_distances
 from ictlab.evaluation.metrics import auc
 from ictlab.models.model import Model
 from ictlab.swap.blend import alpha_swap
@@ -15,7 +17,9 @@ from ictlab.swap.samples import real_and_swapped
 def hold_back(faces: FaceSet, seed: int = 0, most: int = 2000) -> tuple[np.ndarray, np.ndarray]:
     """Rows to train on, and rows of other people to validate on: a tenth of them, up to `most` people."""
     if len(faces.people) < 4:
-        raise IctlabError(f"Training needs at least 4 people, 2 of them to validate on; found {len(faces.people)}.")
+        raise IctlabError(
+            f"Training needs at least 4 people, 2 of them to validate on; found {len(faces.people)}."
+        )
     count = min(max(len(faces.people) // 10, 2), most)
     unseen = np.isin(faces.labels, np.random.default_rng(seed).permutation(len(faces.people))[:count])
     return np.flatnonzero(~unseen), np.flatnonzero(unseen)
@@ -34,4 +38,9 @@ class Validation:
         """On worn pictures: thresholds set on clean ones raise far too many alarms on video."""
         rng = np.random.default_rng(0)
         worn = np.stack([wear(image, rng) for image in self.samples.images])
-        model.calibration = calibrate({model.spec.method: model.score(worn)}, self.samples.labels)
+        outputs = model.read(worn)
+        model.calibration = calibrate({model.spec.method: outputs["score"]}, self.samples.labels)
+        if "identities" in outputs:
+            people = self.faces.labels[self.samples.hosts[::2]]
+            strangers = stranger_distances(outputs["identities"][::2, 0], people)
+            model.calibration = replace(model.calibration, strangers=strangers)

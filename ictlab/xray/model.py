@@ -37,28 +37,33 @@ class XRay(nn.Module):
         super().__init__()
         self.region = region
         self.backbone = timm.create_model(
-            backbone, pretrained, features_only=True, out_indices=tuple(stages), **backbone_options(backbone, image)
+            backbone,
+            pretrained,
+            features_only=True,
+            out_indices=tuple(stages),
+            **backbone_options(backbone, image),
         )
         joined = sum(self.backbone.feature_info.channels())
-        layer = [nn.GroupNorm(1, joined), nn.Conv2d(joined, hidden, 1), nn.GELU()] if hidden else []
-        self.fuse = nn.Sequential(*layer, nn.Conv2d(hidden or joined, (1 + region) * zoom**2, 1), nn.PixelShuffle(zoom))
+        layer = [nn.BatchNorm2d(joined), nn.Conv2d(joined, hidden, 1), nn.GELU()] if hidden else []
+        self.fuse = nn.Sequential(
+            *layer, nn.Conv2d(hidden or joined, (1 + region) * zoom**2, 1), nn.PixelShuffle(zoom)
+        )
         self.head = nn.Linear(1, 1)
         nn.init.constant_(self.head.weight, 1.0 if region else 10.0)  # more boundary means more suspect
         nn.init.constant_(self.head.bias, 0.0 if region else -0.5)
 
     def forward(self, images: Tensor) -> tuple[Tensor, Tensor]:
         maps = self.fuse(join_scales(self.backbone(images))).float()
-        if self.region:
-            evidence = middle_of(maps[:, 1]).mean((1, 2))
-        else:
-            evidence = maps[:, 0].sigmoid().mean((1, 2))
+        evidence = (middle_of(maps[:, 1]) if self.region else maps[:, 0].sigmoid()).mean((1, 2))
         return self.head(evidence[:, None])[:, 0].float(), maps
 
 
 def join_scales(features: Sequence[Tensor]) -> Tensor:
     """Enlarge every (B, C, h, h) map to the finest one's size and stack the channels, as HRNet does."""
     size = features[0].shape[-2:]
-    return torch.cat([f if f.shape[-2:] == size else F.interpolate(f, size, mode="bilinear") for f in features], 1)
+    return torch.cat(
+        [f if f.shape[-2:] == size else F.interpolate(f, size, mode="bilinear") for f in features], 1
+    )
 
 
 def middle_of(maps: Tensor) -> Tensor:

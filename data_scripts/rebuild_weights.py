@@ -1,0 +1,54 @@
+"""Rebuild everything in ictlab/weights/ from LFW's training people. Run it again to resume.
+
+It needs all of LFW (get_lfw.py), dlib's two published models and DINOv2, which are downloaded.
+Afterwards, record_results.py and record_robustness.py bring the recorded figures up to date.
+"""
+
+import argparse
+import subprocess
+import sys
+from dataclasses import asdict, replace
+from pathlib import Path
+
+from common import add_uadfv_option, record
+
+from ictlab.data import lfw
+from ictlab.faces.landmarks import PREDICTOR
+from ictlab.files import WEIGHTS, atomic
+from ictlab.training.hardware import find_hardware
+from ictlab.training.landmarks import train_predictor
+from ictlab.training.loop import train
+from ictlab.training.recipes import ICT_SMALL_DATA, XRAY_SHIPPED
+from ictlab.training.validation import Validation
+
+RECIPES = {"ict": ICT_SMALL_DATA, "xray": XRAY_SHIPPED}
+PARTS = ("landmarks", *RECIPES, "calibration")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", choices=PARTS, action="append", help="rebuild just this part")
+    parser.add_argument("--runs", type=Path, default=Path("runs"), help="where checkpoints go (default runs)")
+    parser.add_argument("--bfloat16", action="store_true", help="mixed precision on a CPU that has it")
+    add_uadfv_option(parser)
+    options = parser.parse_args()
+    parts, options.runs = options.only or PARTS, options.runs.resolve()
+    if "landmarks" in parts and not (done := options.runs / PREDICTOR.name).exists():
+        with atomic(done) as scratch:
+            train_predictor([path for _, path in lfw.photos("train")], scratch)
+        with atomic(PREDICTOR) as scratch:
+            scratch.write_bytes(done.read_bytes())
+    for name in filter(parts.__contains__, RECIPES):
+        recipe, hardware = RECIPES[name], find_hardware(bfloat16=options.bfloat16)
+        validation = Validation(lfw.faces("held-back"))
+        run = train(recipe, lfw.faces("train"), validation, options.runs / name, hardware)
+        replace(run.model, calibration=None).save(WEIGHTS / f"{name}.safetensors")
+        content = {"recipe": asdict(recipe), "history": run.history}
+        record(f"{name}_training", recipe.seed, "LFW's training people, less a held-back tenth", content)
+    if "calibration" in parts:
+        extra = ["--uadfv", options.uadfv] if options.uadfv else []
+        subprocess.run([sys.executable, Path(__file__).with_name("calibrate.py"), *extra], check=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,33 @@
+"""What the tests share: the `--full` option, drawn faces and pictures of them."""
+
+import os
+
+import pytest
+from hypothesis import settings
+
+from ictlab.data.drawn import drawn_faces
+
+settings.register_profile("seeded", derandomize=True, max_examples=30, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--full", action="store_true", help="run the lessons at full length, as a learner does")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_cache(tmp_path_factory):
+    """Tests never fill the user's cache, but they do see LFW if it was downloaded there."""
+    from ictlab.data.lfw import data_folder
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("ICTLAB_DATA", str(data_folder()))
+        patch.setenv("HF_HUB_OFFLINE", "1")
+        if "ICTLAB_CACHE" not in os.environ:
+            patch.setenv("ICTLAB_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
+@pytest.fixture(scope="session")
+def faces():
+    return drawn_faces(12, 3)
