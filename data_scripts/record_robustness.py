@@ -4,7 +4,6 @@ The plain classifier is trained first: ResNet-18 on the papers' blend, with no d
 """
 
 import argparse
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
