@@ -44,7 +44,7 @@ dependencies:
   - ruff>=0.9
   - pip
   - pip:
-      - av>=14.1
+      - av>=19
       - latex2mathml>=3.77
       - onnx>=1.17
       - onnxruntime>=1.22

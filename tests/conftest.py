@@ -31,3 +31,22 @@ def private_cache(tmp_path_factory):
 @pytest.fixture(scope="session")
 def faces():
     return drawn_faces(12, 3)
+
+
+@pytest.fixture(scope="session")
+def detector(private_cache):
+    from ictlab import Detector
+
+    return Detector()
+
+
+@pytest.fixture
+def run(capsys):
+    """Runs an `ictlab` command and returns its exit status, its output and its messages."""
+    from ictlab.cli import main
+
+    def command(*arguments):
+        status = main([str(argument) for argument in arguments])
+        return status, *capsys.readouterr()
+
+    return command

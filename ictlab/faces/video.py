@@ -34,15 +34,9 @@ def evenly(total: int, count: int) -> np.ndarray:
 def read_video(path: Path, count: int | None = None) -> Iterator[Frame]:
     """Yield `count` frames, or by default a number that suits the video's length."""
     try:
-        with (
-            path.open("rb") as file,
-            av.open(file, container_options=LOCAL_ONLY, metadata_errors="ignore") as video,
-        ):
+        with path.open("rb") as file, av.open(file, container_options=LOCAL_ONLY) as video:
             stamps, keys = _timestamps(video)
-        with (
-            path.open("rb") as file,
-            av.open(file, container_options=LOCAL_ONLY, metadata_errors="ignore") as video,
-        ):
+        with path.open("rb") as file, av.open(file, container_options=LOCAL_ONLY) as video:
             yield from _sample(video, stamps, keys, count)
     except (av.FFmpegError, OSError, ValueError) as error:
         cause = getattr(error, "strerror", None) or error
@@ -61,7 +55,7 @@ def _stream(video: Any) -> Any:
 def _timestamps(video: Any) -> tuple[np.ndarray, np.ndarray]:
     """The times of all frames and of the key frames, read from the packets without decoding them."""
     stream = _stream(video)
-    check_pixels(stream.width, stream.height)
+    check_pixels(stream.codec_context.width, stream.codec_context.height)
     stamps, keys, end, damaged = array("q"), array("q"), 0.0, False
     for packet in video.demux():
         if max(stream.frames, len(stamps)) > MAX_FRAMES:
@@ -86,7 +80,7 @@ def _timestamps(video: Any) -> tuple[np.ndarray, np.ndarray]:
 
 def _sample(video: Any, stamps: np.ndarray, keys: np.ndarray, count: int | None) -> Iterator[Frame]:
     stream = _stream(video)
-    stream.thread_type = "AUTO"
+    stream.codec_context.thread_type = "AUTO"
     seconds = (stamps - stamps[0]) * float(stream.time_base)
     count = count or int(np.clip(seconds[-1] * FRAMES_A_SECOND, FEWEST_SAMPLES, MOST_SAMPLES))
     chosen = evenly(len(stamps), count)

@@ -14,7 +14,8 @@ class ICT(nn.Module):
 
     The defaults are the paper's. `embedding` adds a projection before the batch norm, `layer_scale` suits
     DINOv2's blocks, and `fork` is a block before which each token gains a learned offset, so that the
-    tokens can differ even when the blocks below it are frozen.
+    tokens can differ even when the blocks below it are frozen. `sharpen` passes pictures through
+    `sharpened` first, which lets a small network learn from scratch in a minute.
     """
 
     def __init__(
@@ -27,10 +28,11 @@ class ICT(nn.Module):
         embedding: int | None = None,
         layer_scale: float | None = None,
         fork: int = 0,
+        sharpen: bool = False,
     ) -> None:
         super().__init__()
         norm = partial(nn.LayerNorm, eps=1e-6)
-        self.fork, self.dimensions = fork, embedding or width
+        self.fork, self.sharpen, self.dimensions = fork, sharpen, embedding or width
         self.patch_embed = PatchEmbed(image, patch, 3, width)
         self.cls_token = _learned(1, 1, width)  # the inner token
         self.outer_token = _learned(1, 1, width)
@@ -48,7 +50,7 @@ class ICT(nn.Module):
 
     def tokens(self, images: Tensor) -> Tensor:
         """(B, 3, image, image) -> (B, 2 + patches, width): inner, outer, then the patches."""
-        patches = self.patch_embed(images)
+        patches = self.patch_embed(sharpened(images) if self.sharpen else images)
         both = torch.cat([self.cls_token, self.outer_token], 1).expand(patches.shape[0], -1, -1)
         return torch.cat([both, patches], 1) + self.pos_embed
 
@@ -103,6 +105,15 @@ def read_out(block: Block, x: Tensor) -> tuple[Tensor, Tensor]:
     weights = (q[:, :, :2] @ k.transpose(-2, -1) * attn.scale).softmax(-1)
     x = x[:, :2] + block.ls1(attn.proj((weights @ v).transpose(1, 2).flatten(2)))
     return x + block.ls2(block.mlp(block.norm2(x))), weights
+
+
+def sharpened(images: Tensor) -> Tensor:
+    """A fixed filter on (B, 3, h, w) that favours colour over brightness, and detail over flat areas.
+
+    Hair and skin vary far more than eyes and lips do. Without it, both tokens settle on the outer identity.
+    """
+    colourful = images - 0.75 * images.mean(1, keepdim=True)
+    return 32 * (colourful - 0.9 * F.avg_pool2d(colourful, 3, 1, 1, count_include_pad=False))
 
 
 def _learned(*shape: int) -> nn.Parameter:

@@ -46,4 +46,4 @@ class Spec:
 
 PAPER = Spec("ict", {"patch": 14})
 RELEASED = Spec("ict", {"patch": 8}, View(crop=317))
-TINY = Spec("ict", {"patch": 4, "width": 64, "depth": 3, "heads": 4}, View(32))
+TINY = Spec("ict", {"patch": 8, "width": 64, "depth": 3, "heads": 4, "sharpen": True}, View(32))

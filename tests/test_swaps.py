@@ -1,0 +1,90 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from ictlab.errors import IctlabError
+from ictlab.swap import masks
+from ictlab.swap.blend import alpha_swap, match_colour, mix, poisson_swap
+from ictlab.swap.degrade import LEVELS, degrade
+from ictlab.swap.partners import find_partners, pose_distance
+from ictlab.swap.samples import one_or_two_people, with_references
+from ictlab.swap.varied import averaged_swap, self_swap, varied_swap
+from ictlab.training.batches import Batches
+from ictlab.training.recipes import RECIPES
+
+BLENDERS = {
+    "alpha": alpha_swap,
+    "poisson": poisson_swap,
+    "varied": varied_swap,
+    "self": lambda donor, host, rng: self_swap(host, rng),
+    "averaged": lambda donor, host, rng: averaged_swap([donor, donor], host, rng),
+}
+
+
+def test_mix_and_colour_by_hand():
+    donor, host = np.full((2, 2, 3), 200, np.uint8), np.full((2, 2, 3), (100, 60, 20), np.uint8)
+    mask = np.array([[1, 0.25], [0, 1]], np.float32)
+    assert mix(donor, host, mask)[..., 0].tolist() == [[200, 125], [100, 200]]
+    donor[0, 0] = 220  # the donor's mean inside the mask is now 210
+    assert match_colour(donor, host, mask)[0, 0].tolist() == [110, 70, 30]
+
+
+@pytest.mark.parametrize("name", BLENDERS)
+@given(seed=st.integers(0, 10**6))
+def test_blends_are_seeded_and_cover_the_face_alone(faces, name, seed):
+    first, again = (BLENDERS[name](faces[0], faces[4], np.random.default_rng(seed)) for _ in range(2))
+    x, y = faces[4].landmarks[33].astype(int)
+    assert np.array_equal(first.image, again.image)
+    assert first.mask[y, x] > 0.5 and first.mask[0, 0] == 0 and first.mask.max() <= 1
+
+
+def test_the_papers_blend_with_everything_off_is_a_cut_and_paste(faces):
+    image, mask = alpha_swap(faces[0], faces[4], np.random.default_rng(0), deform=0, feather=0, colour=False)
+    assert np.array_equal(mask, masks.fill(masks.hull(faces[4].landmarks), faces.size))
+    assert np.array_equal(image, np.where(mask[..., None], faces[0].image, faces[4].image))
+
+
+def test_partners_are_other_people_nearest_first(faces):
+    for row, partners in enumerate(find_partners(faces, 5)):
+        others = np.flatnonzero(faces.labels != faces.labels[row])
+        nearest = np.sort(pose_distance(faces, row, others))[:5]
+        assert pose_distance(faces, row, partners) == pytest.approx(nearest, abs=1e-4)
+        assert set(partners) <= set(others)
+
+
+def test_one_person_blends_are_blends_too(faces):
+    samples = one_or_two_people(faces, count=6)
+    assert samples.labels.tolist() == [0, 1] * 6
+    assert samples.masks.max((1, 2)).min() > 0.9
+
+
+def test_no_reference_is_part_of_a_suspect(faces):
+    samples, rows = with_references(faces)
+    assert not set(rows) & {*samples.hosts, *samples.donors}
+    assert set(faces.labels[rows]) == set(faces.labels[samples.hosts])
+
+
+def test_a_pair_is_swapped_both_ways(faces):
+    rows = Batches(replace(RECIPES["ict-tiny"], pairs=8), faces)[0]["rows"].numpy()
+    assert np.array_equal(rows[:, 0], rows[:, 1, ::-1])
+    assert (faces.labels[rows[:, 0, 0]] != faces.labels[rows[:, 0, 1]]).all()
+
+
+@pytest.mark.parametrize("name", RECIPES)
+def test_no_recipe_trains_on_the_held_out_blender(faces, name, monkeypatch):
+    monkeypatch.delattr("cv2.seamlessClone")
+    assert Batches(replace(RECIPES[name], pairs=6), faces)[0]["images"].isfinite().all()
+
+
+@pytest.mark.parametrize("kind", LEVELS)
+def test_higher_levels_do_more_damage(faces, kind):
+    clean, mild, harsh = (degrade(faces.crops[:2], kind, level).astype(float) for level in (0, 1, 5))
+    assert 0 < np.abs(mild - clean).mean() < np.abs(harsh - clean).mean()
+
+
+def test_an_unknown_degradation_lists_the_known(faces):
+    with pytest.raises(IctlabError, match="pixelation"):
+        degrade(faces.crops[:1], "rain", 1)

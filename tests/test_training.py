@@ -1,0 +1,142 @@
+"""One loop for every network: it learns, resumes exactly, and protects its folder."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+from media import portrait, write_photo
+from safetensors.torch import load_file
+
+from ictlab import IctlabError
+from ictlab.data.prepare import pack
+from ictlab.faces.align import View
+from ictlab.models.spec import TINY
+from ictlab.training.hardware import Hardware, find_hardware
+from ictlab.training.launch import adjust, train_recipe
+from ictlab.training.loop import train
+from ictlab.training.recipes import ICT_SMALL_DATA, RECIPES
+from ictlab.training.trainer import Trainer
+from ictlab.training.validation import hold_back
+
+CPU = Hardware(torch.device("cpu"))
+SHORT = replace(RECIPES["ict-tiny"], steps=6, pairs=4)
+
+
+@pytest.fixture(scope="module")
+def packed(faces, tmp_path_factory):
+    rows = [(faces.people[label], faces.names[k], tuple(faces[k])) for k, label in enumerate(faces.labels)]
+    folder = tmp_path_factory.mktemp("packed")
+    pack(lambda start: rows[start:], len(rows), folder, faces.size, "drawn")
+    return folder
+
+
+def test_a_killed_run_resumes_to_the_same_weights_and_they_detect(run, packed, tmp_path):
+    def command(out):
+        return ["train", "ict-tiny", "--data", str(packed), "--out", str(out), "--device", "cpu", *flags]
+
+    flags, broken, whole = ["--steps", "60", "--pairs", "4", "--checks", "4"], tmp_path / "a", tmp_path / "b"
+    threads = os.environ | {"OMP_NUM_THREADS": str(torch.get_num_threads())}
+    with subprocess.Popen([sys.executable, "-m", "ictlab", *command(broken)], env=threads) as process:
+        while not (broken / "checkpoint.pt").exists():
+            assert process.poll() is None
+            time.sleep(0.005)
+        process.kill()
+    assert torch.load(broken / "checkpoint.pt")["trainer"]["step"] < 60
+    assert run(*command(broken))[0] == run(*command(whole))[0] == 0
+    for name in "last.safetensors", "best.safetensors", "history.json":
+        assert (broken / name).read_bytes() == (whole / name).read_bytes()
+    assert list((whole / "curves").glob("events.*"))
+    photo = write_photo(tmp_path / "people" / "Collins" / "a.jpg", portrait())
+    assert run("enroll", tmp_path / "people", "-o", tmp_path / "refs", "--model", whole)[0] == 0
+    result = json.loads(run("detect", photo, "--model", whole, "--refs", tmp_path / "refs", "--json")[1])
+    assert set(result["faces"][0]["scores"]) == {"ict", "ict_ref", "fused"}
+
+
+def test_a_full_disk_leaves_the_last_checkpoint_whole(faces, tmp_path, monkeypatch):
+    def fills_up(state, path, save=torch.save):
+        if state["trainer"]["step"] > 2:
+            path.write_bytes(b"half")
+            raise OSError(28, "No space left on device")
+        save(state, path)
+
+    with monkeypatch.context() as patch, pytest.raises(IctlabError, match="disk full"):
+        patch.setattr(torch, "save", fills_up)
+        train(SHORT, faces, out=tmp_path, hardware=CPU, checks=3)
+    assert (
+        train(SHORT, faces, None, tmp_path, CPU, 3).history == train(SHORT, faces, None, None, CPU, 3).history
+    )
+
+
+def test_divergence_names_its_cause(faces):
+    with pytest.raises(IctlabError, match="identity.* not finite.*learning rate"):
+        train(replace(SHORT, lr=1e30), faces, hardware=CPU)
+
+
+def test_a_run_never_takes_another_folder(faces, tmp_path):
+    train(SHORT, faces, out=tmp_path / "run", hardware=CPU, checks=1)
+    with pytest.raises(IctlabError, match="differs in seed"):
+        train(replace(SHORT, seed=1), faces, out=tmp_path / "run")
+    with pytest.raises(IctlabError, match="differs in data"):
+        train(SHORT, faces.select(range(30)), out=tmp_path / "run")
+    with pytest.raises(IctlabError, match="holds no run"):
+        train(SHORT, faces, out=tmp_path)
+
+
+def test_validation_people_are_unseen(faces, packed, tmp_path):
+    kept, held = hold_back(faces)
+    assert len(kept) + len(held) == len(faces) and not set(faces.labels[kept]) & set(faces.labels[held])
+    with pytest.raises(IctlabError, match="in both"):
+        train_recipe(SHORT, packed, tmp_path, validation=packed)
+
+
+def test_two_processes_give_the_gradients_of_one(tmp_path):
+    from one_step import gradients
+
+    script = Path(__file__).with_name("one_step.py")
+    launch = ["-m", "torch.distributed.run", "--nproc-per-node=2", "--rdzv-backend=c10d"]
+    local = ["--rdzv-endpoint=127.0.0.1:0", "--local-addr=127.0.0.1"]
+    subprocess.run([sys.executable, *launch, *local, script, tmp_path], check=True, timeout=300)
+    alone = gradients(CPU)
+    for rank in 0, 1:
+        torch.testing.assert_close(load_file(tmp_path / str(rank)), alone, rtol=1e-3, atol=1e-5)
+
+
+def test_the_published_face_xray_overfits_a_batch(faces):
+    recipe = adjust(RECIPES["xray"], from_scratch=True, pairs=1, steps=10, lr=2e-3)
+    trainer = Trainer(recipe, faces, CPU)
+    batch = trainer.batches[0]
+    first, *_, last = (trainer.learn(batch) for _ in range(10))
+    assert trainer.network(batch["images"][0])[1].shape == (2, 1, 64, 64)
+    assert last["xray"] < first["xray"] / 3 and last["class"] < first["class"]
+
+
+@pytest.mark.parametrize("name", [name for name in RECIPES if name not in ("xray", "ict-small-data")])
+def test_every_recipe_takes_a_step(faces, name):
+    recipe = adjust(RECIPES[name], from_scratch=True, pairs=1, steps=1)
+    trainer = Trainer(replace(recipe, spec=replace(recipe.spec, view=View(56))), faces, CPU)
+    first = next(trainer.network.parameters())
+    before = first.detach().clone()
+    assert trainer.learn(trainer.batches[0])["loss"] > 0 and not torch.equal(first, before)
+
+
+def test_the_small_data_losses_are_the_same_over_a_cached_trunk(faces, monkeypatch):
+    teacher = np.eye(len(faces), 64, dtype=np.float32)
+    monkeypatch.setattr("ictlab.training.trainer.teacher_embeddings", lambda faces: teacher)
+    spec = replace(TINY, architecture=TINY.architecture | {"fork": 1})
+    recipe = replace(ICT_SMALL_DATA, spec=spec, pretrained=None, steps=1)
+    fresh, cached = (train(replace(recipe, cached_steps=n), faces, hardware=CPU).history[0] for n in (0, 1))
+    assert {"teacher", "together", "apart", "same_person", "patches"} <= set(fresh)
+    assert cached == pytest.approx(fresh, rel=0.02, abs=0.02)
+
+
+def test_mps_is_picked_when_present(monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    monkeypatch.setattr(torch.backends.mps, "is_available", lambda: True)
+    assert (find_hardware().device.type, find_hardware("cpu").device.type) == ("mps", "cpu")
