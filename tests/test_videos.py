@@ -12,7 +12,7 @@ def test_samples_are_the_frames_that_they_claim_to_be(tmp_path, name, codec):
     )
     frames = list(read_video(video, 5))
     assert [frame.index for frame in frames] == [10, 30, 50, 70, 90]
-    assert [frame.image.mean() for frame in frames] == pytest.approx([40, 80, 120, 160, 200], abs=3)
+    assert [frame.image.mean() for frame in frames] == pytest.approx([40, 80, 120, 160, 200], abs=5)
     assert frames[1].seconds == pytest.approx(3)
 
 

@@ -15,7 +15,7 @@ def slider(label: str, value: float, low: float, high: float, step: float = 1) -
     settings = {"description": label, "value": value, "min": low, "max": high, "step": step}
     if all(isinstance(number, int) for number in (value, low, high, step)):
         return ipywidgets.IntSlider(**settings)
-    return ipywidgets.FloatSlider(**settings, readout_format=".3~f")
+    return ipywidgets.FloatSlider(**settings, readout_format=".2f")
 
 
 def choice(label: str, options: list[Any], value: Any = None) -> ipywidgets.ValueWidget:

@@ -8,8 +8,8 @@ from ictlab.faces.align import Aligned, five_points, resize
 SMALLEST = 20  # pixels between the eyes: a face about 45 pixels wide
 MOST_TURNED = 0.62  # the nose tip's offset from the middle, in eye distances: about 50 degrees
 FLATTEST = 14  # grey levels between the face's dark and light parts
-BLURRIEST = 0.0  # fine detail as a share of coarse detail
-NOISIEST = 22  # grey levels of noise
+BLURRIEST = 0.19  # fine detail as a share of coarse detail
+NOISIEST = 17  # grey levels of noise
 
 
 def measure(landmarks: np.ndarray, crop: Aligned) -> dict[str, float]:

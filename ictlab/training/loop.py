@@ -1,7 +1,7 @@
 """The one training loop, for every network, on a laptop or a cluster."""
 
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
@@ -37,13 +37,16 @@ class Run:
 def train(
     recipe: Recipe,
     faces: FaceSet,
-    validation: Validation | None = None,
+    validation: Callable[[Model], Row] | None = None,
     out: AnyPath | None = None,
     hardware: Hardware | None = None,
     checks: int = 10,
     progress: bool = True,
 ) -> Run:
-    """Train, validating `checks` times. With `out`, keep checkpoints there and resume from them."""
+    """Train, validating `checks` times. With `out`, keep checkpoints there and resume from them.
+
+    `validation` returns figures for the history; the best model is the one with the highest `auc`.
+    """
     hardware = hardware or find_hardware()
     folder = RunFolder(Path(out), recipe, faces) if out else None
     saved = folder.load() if folder else None
@@ -73,7 +76,7 @@ def train(
                 weights = {"last": model}
                 if all(row["auc"] >= earlier["auc"] for earlier in history if "auc" in earlier):
                     weights["best"] = model
-                if folder and validation:
+                if folder and isinstance(validation, Validation):
                     validation.calibrate(model)
             history.append(row)
             recent.clear()
