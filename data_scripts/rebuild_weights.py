@@ -7,7 +7,7 @@ Afterwards, record_results.py and record_robustness.py bring the recorded figure
 import argparse
 import subprocess
 import sys
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from pathlib import Path
 
 from common import add_uadfv_option, record
@@ -40,9 +40,9 @@ def main() -> None:
             scratch.write_bytes(done.read_bytes())
     for name in filter(parts.__contains__, RECIPES):
         recipe, hardware = RECIPES[name], find_hardware(bfloat16=options.bfloat16)
-        validation = Validation(lfw.faces("held-back"))
+        validation = Validation(lfw.faces("held-back")).__call__  # only measure: calibrate.py does the rest
         run = train(recipe, lfw.faces("train"), validation, options.runs / name, hardware)
-        replace(run.model, calibration=None).save(WEIGHTS / f"{name}.safetensors")
+        run.model.save(WEIGHTS / f"{name}.safetensors")
         content = {"recipe": asdict(recipe), "history": run.history}
         record(f"{name}_training", recipe.seed, "LFW's training people, less a held-back tenth", content)
     if "calibration" in parts:
