@@ -42,6 +42,7 @@ dependencies:
   - mypy>=1.13
   - pytest>=8
   - ruff>=0.9
+  - setuptools>=77
   - pip
   - pip:
       - av>=19

@@ -1,6 +1,6 @@
 """Short, equal training runs on LFW with one thing changed in each, for lesson 10. Run it again to resume.
 
-Every run takes 100 steps, twice through the same 50 batches, with three seeds. The base is the small-data
+Every run takes 80 steps, twice through the same 40 batches, with three seeds. The base is the small-data
 recipe on the papers' blend, training the last three blocks of DINOv2.
 """
 
@@ -29,7 +29,7 @@ from ictlab.training.launch import adjust
 from ictlab.training.recipes import ICT_SMALL_DATA, XRAY_PAPER, XRAY_SHIPPED, Losses, Pictures, Recipe
 from ictlab.training.trainer import Trainer
 
-SEEDS, STEPS, BATCHES, PAIRS, PEOPLE = [0, 1, 2], 100, 50, 6, 150
+SEEDS, STEPS, BATCHES, PAIRS, PEOPLE = [0, 1, 2], 80, 40, 6, 150
 RESNET = "resnet18.a1_in1k"
 SHORT: dict[str, Any] = {"steps": STEPS, "warmup": 0.1, "averaging": 0.0}
 BASE = replace(

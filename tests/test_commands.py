@@ -96,7 +96,7 @@ def test_every_layout_has_its_labels_the_right_way_round(run, tmp_path, layout):
         write_video(tmp_path / f"{k}.mp4", [face()] * 2).read_bytes()
         for k, face in enumerate((portrait, swapped))
     ]
-    folder = miniatures.BUILDERS[layout](tmp_path / "set", lambda path, label: path.write_bytes(clips[label]))
+    folder = layout(tmp_path / "set", lambda path, label: path.write_bytes(clips[label]))
     status, out, messages = run("evaluate", folder, "--json", "--frames", 1, "--model", "xray")
     assert status == 0, messages
     assert json.loads(out)["auc"]["xray"] == {"frame": 100, "video": 100}

@@ -80,6 +80,13 @@ def test_a_huge_photo_a_tight_crop_and_a_small_face(detector):
         assert len(result.faces) == 1 and result.verdict != "swapped"
 
 
+def test_the_back_row_of_a_large_group_photo_is_found(detector):
+    photo = np.full((2000, 3000, 3), 128, np.uint8)
+    photo[1000:1512, 200:712] = cv2.resize(portrait(), (512, 512))
+    photo[300:556, 2000:2256] = portrait()
+    assert len(detector.detect(photo).faces) == 2
+
+
 @pytest.mark.parametrize(
     ("damage", "reason"),
     [

@@ -44,7 +44,7 @@ def pictures(
     columns = columns or min(len(images), 6)
     rows = -(-len(images) // columns)
     lines = max((title.count("\n") + 1 for title in titles), default=0)
-    height = inches + 0.2 * lines + 0.08
+    height = inches + (0.2 * lines + 0.08 if lines else 0)
     figure = Figure((columns * inches, rows * height))
     figure.set_layout_engine("none")  # fixed places draw much quicker
     for k, image in enumerate(images):

@@ -61,7 +61,8 @@ def draw_result(detector: Detector, result: Result) -> Figure:
 
 
 def _notice(heading: str, message: str) -> Figure:
-    figure = Figure((7.6, 3.2), layout="none")
+    figure = Figure((7.6, 3.2))
+    figure.set_layout_engine("none")
     figure.text(0.01, 0.97, heading, va="top", weight="bold")
     lines = textwrap.fill(printable(message), 95, max_lines=2)
     figure.text(0.01, 0.89, lines, va="top", parse_math=False)

@@ -13,7 +13,7 @@ from ictlab.files import WEIGHTS, atomic, cache_folder
 PREDICTOR = WEIGHTS / "landmarks.dat"
 HOG_FACE = 75  # HOG finds faces of about this many pixels and more
 SMALLEST_FACE = 50  # pictures are enlarged just enough to find these
-FIRST_SCAN = 1_500_000  # pixels scanned at first; more only while no face is found
+FIRST_SCAN = 1_500_000  # pixels scanned at first
 LARGEST_SCAN = 30_000_000
 PREDICTOR_FACE = 120  # faces are scaled to this width for the predictor, as in its training
 
@@ -44,13 +44,13 @@ def main_face(image: np.ndarray) -> Face | None:
 
 
 def find_boxes(grey: np.ndarray, thorough: bool = True) -> list[Box]:
-    """Boxes of faces, largest first. If none shows at first, `thorough` goes on to look for smaller ones."""
+    """Faces' boxes, largest first. `thorough` looks closer while it finds none, or only just finds one."""
     finest = min(HOG_FACE / SMALLEST_FACE, (LARGEST_SCAN / grey.size) ** 0.5)
     scale = min(finest, (FIRST_SCAN / grey.size) ** 0.5)
     boxes = scan(grey, scale) or close_up(grey)
-    while thorough and not boxes and scale < finest:
+    while thorough and scale < finest and scale * min((b[2] - b[0] for b in boxes), default=0) < 2 * HOG_FACE:
         scale = min(finest, scale * 2)
-        boxes = scan(grey, scale)
+        boxes = max(scan(grey, scale), boxes, key=len)
     return sorted(boxes, key=lambda box: box[0] - box[2])
 
 

@@ -74,7 +74,7 @@ def train(
             if checking and leader:
                 row |= validation(model) if validation else {}
                 weights = {"last": model}
-                if all(row["auc"] >= earlier["auc"] for earlier in history if "auc" in earlier):
+                if all(row.get("auc", 0) >= earlier["auc"] for earlier in history if "auc" in earlier):
                     weights["best"] = model
                 if folder and isinstance(validation, Validation):
                     validation.calibrate(model)
