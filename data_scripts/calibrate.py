@@ -46,7 +46,7 @@ def worn_samples(faces: FaceSet) -> tuple[np.ndarray, np.ndarray]:
 
 
 def fit_references(ict: FastModel, faces: FaceSet) -> RefWeights:
-    """The weights with the best AUC for enrolled people, among those that do strangers no harm."""
+    """The best AUC for enrolled people, among weights that accuse no stranger and let few swaps off."""
     known: list[Lookup] = []
     unknown: list[Lookup] = []
     identities = ict.read(faces.crops[:])["identities"]
@@ -57,15 +57,22 @@ def fit_references(ict: FastModel, faces: FaceSet) -> RefWeights:
         known.append(Gallery(identities[rows]).look_up(suspects))
         unknown.append(Gallery(identities[others]).look_up(suspects))
     labels, alone = np.tile(samples.labels, 4), np.concatenate([terms.d_in_out for terms in known])
+    threshold = np.quantile(alone[labels == 0], 1 - FALSE_ALARMS)
+
+    def caught(scores: np.ndarray) -> float:
+        return float(np.mean(scores[labels == 1] > threshold))
 
     def merit(weights: RefWeights) -> float:
-        enrolled, strangers = (np.concatenate([weights.d_ref(t) for t in part]) for part in (known, unknown))
-        rise = (strangers / weights.total - alone)[labels == 0]
+        enrolled, strangers = (
+            np.concatenate([weights.d_ref(t) for t in part]) / weights.total for part in (known, unknown)
+        )
+        rise = (strangers - alone)[labels == 0]
         harmless = np.quantile(rise, 0.99) < 0.005 and auc(labels, strangers) > auc(labels, alone) - 0.3
-        return auc(labels, enrolled) if harmless else 0
+        vigilant = min(caught(enrolled), caught(strangers)) > caught(alone) - 0.015
+        return auc(labels, enrolled) if harmless and vigilant else 0
 
-    grid = product(np.arange(5, 12) / 10, (0.03, 0.06, 0.12), (2.0, 2.5), np.arange(6, 13) / 10)
-    return max((RefWeights(float(a), b, 1.0, c, float(d)) for a, b, c, d in grid), key=merit)
+    grid = product(np.arange(3, 10) / 10, (0.03, 0.06, 0.12), (0.25, 0.5, 1.0), np.arange(5, 12) / 10)
+    return max((RefWeights(float(a), b, peak=c, usual=float(d)) for a, b, c, d in grid), key=merit)
 
 
 def raised(calibration: Calibration, genuine: dict[str, np.ndarray]) -> Calibration:
