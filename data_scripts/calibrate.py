@@ -1,7 +1,7 @@
 """Fit the shipped models' fusion, thresholds and ICT-Ref weights: ictlab/weights/calibration.json.
 
-Everything is fitted on LFW's held-back training people. With --uadfv, the thresholds are then raised
-until they also suit the genuine videos 0000 to 0023. No deepfake is used.
+Everything but BALANCE is fitted on LFW's held-back training people. With --uadfv, the thresholds are
+then raised until they also suit the genuine videos 0000 to 0023.
 """
 
 import argparse
@@ -30,6 +30,9 @@ from ictlab.swap.varied import averaged_swap, varied_swap
 
 SEED = 0
 FALSE_ALARMS, CLEARED = 0.025, 0.88  # of genuine faces: called `swapped`, and called `no_sign`
+# What a unit of each score counts for in the fused one. A fit on our own blends leans on ICT, but Face X-ray
+# carries over better. This ratio was chosen on UADFV 0000 to 0023: as they are, compressed, and dimmed.
+BALANCE = {"ict": 4.0, "xray": 1.0}
 
 
 def worn_samples(faces: FaceSet) -> tuple[np.ndarray, np.ndarray]:
@@ -96,7 +99,11 @@ def main() -> None:
     video = {name: model.score(np.stack(frames)) for name, model in models.items() if frames}
     fitted = {}
     for name, methods in {"fused": stored.SHIPPED, "ict": ["ict"], "xray": ["xray"]}.items():
-        calibration = calibrate({m: outputs[m]["score"] for m in methods}, labels, FALSE_ALARMS, CLEARED)
+        joint = np.sum([BALANCE[m] * outputs[m]["score"] for m in methods], 0)
+        calibration = calibrate({name: joint}, labels, FALSE_ALARMS, CLEARED)
+        calibration = replace(
+            calibration, weights={m: BALANCE[m] * calibration.weights[name] for m in methods}
+        )
         calibration = raised(calibration, video) if video else calibration
         fitted[name] = asdict(replace(calibration, references=references, strangers=strangers))
     stored.SHIPPED_CALIBRATION.write_text(json.dumps(fitted, indent=1) + "\n", encoding="utf-8")
