@@ -12,7 +12,7 @@ LAST_CELL = """
 import gc as _gc, resource as _resource, statistics as _statistics, time as _time
 from ictlab.course.widgets import Explorer as _Explorer
 _redraws = []
-for _explorer in [o for o in _gc.get_objects() if isinstance(o, _Explorer)]:
+for _explorer in [o for o in _gc.get_objects() if type(o) is _Explorer]:
     _control, _times = next(iter(_explorer.controls.values())), []
     _name = "index" if hasattr(_control, "options") else "value"
     for _value in 4 * ((0, 1) if _name == "index" else (_control.min, _control.max)):

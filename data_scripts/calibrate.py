@@ -49,7 +49,7 @@ def worn_samples(faces: FaceSet) -> tuple[np.ndarray, np.ndarray]:
 
 
 def fit_references(ict: FastModel, faces: FaceSet) -> RefWeights:
-    """The best AUC for enrolled people, among weights that accuse no stranger and let few swaps off."""
+    """The best AUC for enrolled people, among weights that leave strangers alone and let few swaps off."""
     known: list[Lookup] = []
     unknown: list[Lookup] = []
     identities = ict.read(faces.crops[:])["identities"]
@@ -70,7 +70,8 @@ def fit_references(ict: FastModel, faces: FaceSet) -> RefWeights:
             np.concatenate([weights.d_ref(t) for t in part]) / weights.total for part in (known, unknown)
         )
         rise = (strangers - alone)[labels == 0]
-        harmless = np.quantile(rise, 0.99) < 0.005 and auc(labels, strangers) > auc(labels, alone) - 0.3
+        unmoved = np.quantile(rise, 0.99) < 0.005 and rise.mean() > -0.02
+        harmless = unmoved and auc(labels, strangers) > auc(labels, alone) - 0.3
         vigilant = min(caught(enrolled), caught(strangers)) > caught(alone) - 0.015
         return auc(labels, enrolled) if harmless and vigilant else 0
 

@@ -14,9 +14,9 @@ from ictlab.swap.blend import alpha_swap
 
 def main() -> None:
     collins, hopper = (align(photo, find_faces(photo)[0].landmarks) for photo in data.portraits())
-    swap = alpha_swap(hopper, collins, np.random.default_rng(0))
+    swap = alpha_swap(collins, hopper, np.random.default_rng(0))
     detector, images, titles = Detector(), list[np.ndarray](), list[str]()
-    for name, image in {"genuine": collins.image, "our swap": swap.image}.items():
+    for name, image in {"genuine": hopper.image, "our swap": swap.image}.items():
         face = detector.detect(image, explain=True).faces[0]
         _, *evidence = evidence_pictures(face, detector).items()
         images += [image, *(picture for _, picture in evidence)]

@@ -16,7 +16,7 @@ def faiss_is_safe() -> bool:
 class Index:
     """Finds the nearest of (n, d) vectors. Where FAISS is not safe, scikit-learn searches exactly."""
 
-    def __init__(self, vectors: np.ndarray, exact: bool | None = None, probes: int = 8) -> None:
+    def __init__(self, vectors: np.ndarray, exact: bool | None = None, probes: int = 4) -> None:
         vectors = np.ascontiguousarray(vectors, np.float32)
         self.count, width = vectors.shape
         self.exact = (self.count <= EXACT_UP_TO if exact is None else exact) or not faiss_is_safe()

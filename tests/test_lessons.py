@@ -19,7 +19,7 @@ NOTEBOOKS = sorted((Path(__file__).parents[1] / "notebooks").glob("*.ipynb"))
 MOVE_EVERY_CONTROL = """
 import gc as _gc
 from ictlab.course.widgets import Explorer as _Explorer
-for _explorer in [o for o in _gc.get_objects() if isinstance(o, _Explorer)]:
+for _explorer in [o for o in _gc.get_objects() if type(o) is _Explorer]:
     for _control in _explorer.controls.values():
         if hasattr(_control, "options"):
             _control.index = 0 if _control.index else len(_control.options) - 1

@@ -13,7 +13,7 @@ from ictlab.files import WEIGHTS, atomic, cache_folder
 PREDICTOR = WEIGHTS / "landmarks.dat"
 HOG_FACE = 75  # HOG finds faces of about this many pixels and more
 SMALLEST_FACE = 50  # pictures are enlarged just enough to find these
-FIRST_SCAN = 1_500_000  # pixels scanned at first
+FIRST_SCAN = 1_000_000  # pixels scanned at first
 LARGEST_SCAN = 30_000_000
 PREDICTOR_FACE = 120  # faces are scaled to this width for the predictor, as in its training
 
