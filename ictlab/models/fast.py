@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import onnxruntime
 from filelock import FileLock
+from numpy._core._multiarray_umath import __cpu_features__
 
 from ictlab.errors import IctlabError
 from ictlab.files import cache_folder
@@ -25,6 +26,8 @@ class FastModel(Reader):
     def __init__(self, file: WeightsFile) -> None:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads, options.log_severity_level = 1, 3
+        if not __cpu_features__.get("AVX512VNNI"):  # the quickest int8 products can overflow on older x86
+            options.add_session_config_entry("session.x64quantprecision", "1")
         self.spec = file.spec
         self.session = onnxruntime.InferenceSession(str(exported(file)), options, ["CPUExecutionProvider"])
         self.names = [output.name for output in self.session.get_outputs()]
