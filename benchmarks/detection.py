@@ -1,7 +1,7 @@
 """Detection speed, as ratios to a baseline: ICT in the released geometry, eager float32. Needs LFW."""
 
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 import av
@@ -38,7 +38,7 @@ def networks(folder: Path) -> None:
         FastModel(stored.describe(name)) for name in (folder / "released.safetensors", "ict")
     )
     crops = lfw.faces("test").crops[:64]
-    slow, same, ours = side_by_side(*(lambda m=m: m.read(crops) for m in (baseline(), released, shipped)))  # type: ignore[misc]
+    slow, same, ours = side_by_side(*(partial(m.read, crops) for m in (baseline(), released, shipped)))
     cosine = (baseline().read(crops[:16])["identities"] * released.read(crops[:16])["identities"]).sum(-1)
     show("baseline network", f"{64 / slow:.1f} faces/s")
     show(

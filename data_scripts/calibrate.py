@@ -65,14 +65,16 @@ def fit_references(ict: FastModel, faces: FaceSet) -> RefWeights:
     def caught(scores: np.ndarray) -> float:
         return float(np.mean(scores[labels == 1] > threshold))
 
+    least_auc, least_caught = auc(labels, alone) - 0.3, caught(alone) - 0.015
+
     def merit(weights: RefWeights) -> float:
         enrolled, strangers = (
             np.concatenate([weights.d_ref(t) for t in part]) / weights.total for part in (known, unknown)
         )
         rise = (strangers - alone)[labels == 0]
         unmoved = np.quantile(rise, 0.99) < 0.005 and rise.mean() > -0.02
-        harmless = unmoved and auc(labels, strangers) > auc(labels, alone) - 0.3
-        vigilant = min(caught(enrolled), caught(strangers)) > caught(alone) - 0.015
+        harmless = unmoved and auc(labels, strangers) > least_auc
+        vigilant = min(caught(enrolled), caught(strangers)) > least_caught
         return auc(labels, enrolled) if harmless and vigilant else 0
 
     grid = product(np.arange(3, 10) / 10, (0.03, 0.06, 0.12), (0.25, 0.5, 1.0), np.arange(5, 12) / 10)

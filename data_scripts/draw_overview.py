@@ -21,9 +21,8 @@ def main() -> None:
         _, *evidence = evidence_pictures(face, detector).items()
         images += [image, *(picture for _, picture in evidence)]
         titles += [f"{name}: {face.verdict}, {face.score:.2f}", *(caption for caption, _ in evidence)]
+    plots.use_style()
     figure = plots.pictures(images, titles, columns=4, inches=1.9)
-    for ax in figure.axes:
-        ax.title.set_fontsize(10)
     figure.savefig(Path(__file__).parents[1] / "docs" / "overview.png", dpi=90)
 
 

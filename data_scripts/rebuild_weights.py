@@ -40,7 +40,7 @@ def main() -> None:
             scratch.write_bytes(done.read_bytes())
     for name in filter(parts.__contains__, RECIPES):
         recipe, hardware = RECIPES[name], find_hardware(bfloat16=options.bfloat16)
-        validation = Validation(lfw.faces("held-back")).__call__  # only measure: calibrate.py does the rest
+        validation = Validation(lfw.faces("held-back"))
         run = train(recipe, lfw.faces("train"), validation, options.runs / name, hardware)
         run.model.save(WEIGHTS / f"{name}.safetensors")
         content = {"recipe": asdict(recipe), "history": run.history}

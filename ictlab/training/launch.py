@@ -42,7 +42,8 @@ def train_recipe(
     else:
         kept, held = hold_back(faces)
         faces, unseen = faces.select(kept), faces.select(held)
-    return train(recipe, faces, Validation(unseen), out, hardware, checks, progress)
+    trial = Validation(unseen)
+    return train(recipe, faces, trial, out, hardware, checks, progress, trial.calibrate)
 
 
 def adjust(

@@ -17,7 +17,6 @@ from ictlab.training.folder import Row, RunFolder
 from ictlab.training.hardware import Hardware, find_hardware
 from ictlab.training.recipes import Recipe
 from ictlab.training.trainer import Trainer
-from ictlab.training.validation import Validation
 
 CURVE_POINTS = 200
 CHECKPOINT_SECONDS = 300
@@ -42,10 +41,12 @@ def train(
     hardware: Hardware | None = None,
     checks: int = 10,
     progress: bool = True,
+    calibrate: Callable[[Model], None] | None = None,
 ) -> Run:
     """Train, validating `checks` times. With `out`, keep checkpoints there and resume from them.
 
     `validation` returns figures for the history; the best model is the one with the highest `auc`.
+    `calibrate` gives a model its thresholds before it is saved.
     """
     hardware = hardware or find_hardware()
     folder = RunFolder(Path(out), recipe, faces) if out else None
@@ -76,8 +77,8 @@ def train(
                 weights = {"last": model}
                 if all(row.get("auc", 0) >= earlier["auc"] for earlier in history if "auc" in earlier):
                     weights["best"] = model
-                if folder and isinstance(validation, Validation):
-                    validation.calibrate(model)
+                if folder and calibrate:
+                    calibrate(model)
             history.append(row)
             recent.clear()
             bar.set_postfix(

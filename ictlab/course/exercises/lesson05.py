@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from ictlab.course.exercises import Hint, compare, exercise
+from ictlab.course.exercises import compare, exercise
 from ictlab.training.recipes import ICT_PAPER
 from ictlab.training.trainer import rate_at
 
@@ -16,8 +16,6 @@ from ictlab.training.trainer import rate_at
 @exercise
 def rate(answer: Callable[[float, float], float]) -> str:
     for warmup in 0.2, 0.05:
-        if answer(0.0, warmup) is None:
-            raise Hint("Your function gave None. Does each branch end with `return`?")
         for progress in 0.0, 0.04, 0.3, 0.6, 1.0:
             rising = progress < warmup
             compare(
