@@ -32,6 +32,9 @@ class RunFolder:
         if (path / "run.json").exists():
             found = json.loads((path / "run.json").read_text(encoding="utf-8"))
             check_version(found.get("version"), VERSION, path)
+            # A setting that is newer than the run had its default there.
+            defaults = asdict(Recipe(recipe.name, recipe.spec))
+            found = defaults | found | {part: defaults[part] | found[part] for part in ("pictures", "losses")}
             if changed := [key for key in found if found[key] != self.about.get(key)]:
                 raise IctlabError(
                     f"{path} holds another run (it differs in {', '.join(changed)}). Name a new folder."

@@ -1,18 +1,17 @@
 """The one training loop, for every network, on a laptop or a cluster."""
 
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 
-from torch.utils.data import DataLoader
 from tqdm.auto import tqdm
 
 from ictlab.data.faceset import FaceSet
 from ictlab.files import AnyPath
 from ictlab.models.model import Model
-from ictlab.training.batches import Batch
+from ictlab.training.feed import remaining_batches
 from ictlab.training.folder import Row, RunFolder
 from ictlab.training.hardware import Hardware, find_hardware
 from ictlab.training.recipes import Recipe
@@ -62,7 +61,7 @@ def train(
     saved_at = time.monotonic()
     bar = tqdm(desc=recipe.name, total=steps, initial=trainer.step, disable=not (progress and leader))
     with bar, folder.writing(trainer.step) if folder else nullcontext():
-        for batch in _remaining_batches(trainer):
+        for batch in remaining_batches(trainer):
             recent.append(trainer.learn(batch))
             bar.update()
             checking = trainer.step in check_steps
@@ -92,13 +91,3 @@ def train(
                     saved_at = time.monotonic()
     trainer.model.network.eval()
     return Run(trainer.model, history)
-
-
-def _remaining_batches(trainer: Trainer) -> Iterable[Batch]:
-    steps = range(trainer.step, trainer.steps)
-    if trainer.recipe.cached_steps:
-        return map(trainer.cached_batch, steps)
-    on_gpu = trainer.hardware.device.type == "cuda"
-    return DataLoader(
-        trainer.batches, None, sampler=steps, num_workers=trainer.hardware.workers, pin_memory=on_gpu
-    )

@@ -62,6 +62,7 @@ class Recipe:
     averaging: float = 0.0  # keep a moving average of the weights over about this share of the steps
     cached_steps: int = 0  # ICT with a fork: reuse this many batches, running the frozen trunk once on each
     seed: int = 0
+    reuse: int = 1  # learn from each batch this many times: a GPU outruns the cores that make pictures
 
 
 def _imagenet(network: str, view: View, **architecture: object) -> Spec:
