@@ -14,7 +14,7 @@ from matplotlib.figure import Figure
 from ictlab.course import data, widgets
 from ictlab.detector import Detector
 from ictlab.files import printable
-from ictlab.palette import METHOD_COLOURS, overlay
+from ictlab.report import evidence_pictures
 from ictlab.results import Result
 
 PORTRAITS, UPLOAD, PATH = ("Eileen Collins", "Grace Hopper"), "my upload", "my path"
@@ -50,9 +50,8 @@ def draw_result(detector: Detector, result: Result) -> Figure:
         face = max((f for f in result.faces if f.track == track.track), key=lambda f: (f.judged, f.score))
         crop, when = face.evidence["crop"], "" if face.seconds is None else f", at {face.seconds:.1f} s"
         panels = {f"track {track.track}{when}\n{track.verdict}, {track.score:.2f}": crop}
-        if "xray" in face.evidence:
-            view = detector.files["xray"].spec.view(crop)
-            panels["predicted seam"] = overlay(view, face.evidence["xray"], METHOD_COLOURS["xray"], top=1)
+        if (xray := evidence_pictures(face, detector).get("predicted X-ray")) is not None:
+            panels["predicted seam"] = xray
         for column, (title, image) in enumerate(panels.items(), 2 * k):
             ax = figure.add_axes((0.01 + 0.25 * column, 0.01, 0.23, 0.56), title=title)
             ax.imshow(image)
