@@ -7,22 +7,46 @@ Afterwards, record_results.py and record_robustness.py bring the recorded figure
 import argparse
 import subprocess
 import sys
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 
+import numpy as np
 from common import add_uadfv_option, record
 
 from ictlab.data import lfw
 from ictlab.faces.landmarks import PREDICTOR
 from ictlab.files import WEIGHTS, atomic
-from ictlab.training.hardware import find_hardware
+from ictlab.models.model import Model, build_model
+from ictlab.training.hardware import Hardware, find_hardware
 from ictlab.training.landmarks import train_predictor
 from ictlab.training.loop import train
-from ictlab.training.recipes import ICT_SMALL_DATA, XRAY_SHIPPED
+from ictlab.training.recipes import ICT_SMALL_DATA, XRAY_SECOND_STAGE, XRAY_SHIPPED
 from ictlab.training.validation import Validation
 
 RECIPES = {"ict": ICT_SMALL_DATA, "xray": XRAY_SHIPPED}
 PARTS = ("landmarks", *RECIPES, "calibration")
+RIM = 0.6  # chosen on UADFV 0000 to 0023 and on held-back people; it is added after training
+
+
+def rebuild(name: str, runs: Path, hardware: Hardware) -> None:
+    recipe, faces, validation = RECIPES[name], lfw.faces("train"), Validation(lfw.faces("held-back"))
+    run = train(recipe, faces, validation, runs / name, hardware)
+    model, content = run.model, {"recipe": asdict(recipe), "history": run.history}
+    if name == "xray":
+        second = XRAY_SECOND_STAGE
+        run = train(second, faces, validation, runs / second.name, hardware, checks=4, after=runs / name)
+        content["second_stage"] = {"recipe": asdict(second), "history": run.history}
+        model = with_rim(run.model, validation.samples.images)
+    model.save(WEIGHTS / f"{name}.safetensors")
+    record(f"{name}_training", recipe.seed, "LFW's training people, less a held-back tenth", content)
+
+
+def with_rim(trained: Model, crops: np.ndarray) -> Model:
+    """The same weights, scoring the middle against the rim. The mean logit of `crops` stays where it was."""
+    model = build_model(replace(trained.spec, architecture=trained.spec.architecture | {"rim": RIM}))
+    model.network.load_state_dict(trained.network.state_dict())
+    model.network.get_parameter("head.bias").data += float(np.mean(trained.score(crops) - model.score(crops)))
+    return model
 
 
 def main() -> None:
@@ -39,12 +63,7 @@ def main() -> None:
         with atomic(PREDICTOR) as scratch:
             scratch.write_bytes(done.read_bytes())
     for name in filter(parts.__contains__, RECIPES):
-        recipe, hardware = RECIPES[name], find_hardware(bfloat16=options.bfloat16)
-        validation = Validation(lfw.faces("held-back"))
-        run = train(recipe, lfw.faces("train"), validation, options.runs / name, hardware)
-        run.model.save(WEIGHTS / f"{name}.safetensors")
-        content = {"recipe": asdict(recipe), "history": run.history}
-        record(f"{name}_training", recipe.seed, "LFW's training people, less a held-back tenth", content)
+        rebuild(name, options.runs, find_hardware(bfloat16=options.bfloat16))
     if "calibration" in parts:
         extra = ["--uadfv", options.uadfv] if options.uadfv else []
         subprocess.run([sys.executable, Path(__file__).with_name("calibrate.py"), *extra], check=True)

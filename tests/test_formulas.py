@@ -17,6 +17,7 @@ from ictlab.ict.scoring import PAPER_WEIGHTS, RELEASED_WEIGHTS, Gallery, RefWeig
 from ictlab.results import sustained
 from ictlab.search import Index
 from ictlab.xray.loss import class_loss, map_loss, xray_of
+from ictlab.xray.model import rim_mean
 
 seeds = st.integers(0, 2**32 - 1)
 
@@ -117,6 +118,13 @@ def test_xray_target_and_losses_by_hand():
     expected = -(0.25 * math.log(0.75) + 0.75 * math.log(0.25))
     assert map_loss(torch.full((1, 1, 1), math.log(3)), target).item() == approx(expected)
     assert class_loss(torch.tensor([-200.0]), torch.tensor([1])).item() == approx(200)
+
+
+@given(st.integers(4, 64), st.floats(-9, 9), st.floats(-9, 9))
+def test_the_rim_ignores_the_middle(side, outside, inside):
+    maps, edge = torch.full((1, side, side), outside, dtype=torch.float64), side // 4
+    maps[:, edge:-edge, edge:-edge] = inside
+    assert rim_mean(maps).item() == approx(outside, abs=1e-9)
 
 
 @given(st.floats(0.05, 20), st.floats(-math.pi, math.pi), seeds)

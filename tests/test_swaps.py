@@ -9,6 +9,7 @@ from ictlab.errors import IctlabError
 from ictlab.swap import masks
 from ictlab.swap.blend import alpha_swap, match_colour, mix, poisson_swap
 from ictlab.swap.degrade import LEVELS, degrade
+from ictlab.swap.eigenfaces import Eigenfaces
 from ictlab.swap.partners import find_partners, pose_distance
 from ictlab.swap.samples import one_or_two_people, with_references
 from ictlab.swap.varied import averaged_swap, self_swap, varied_swap
@@ -39,6 +40,19 @@ def test_blends_are_seeded_and_cover_the_face_alone(faces, name, seed):
     x, y = faces[4].landmarks[33].astype(int)
     assert np.array_equal(first.image, again.image)
     assert first.mask[y, x] > 0.5 and first.mask[0, 0] == 0 and first.mask.max() <= 1
+
+
+def test_eigenfaces_draw_a_face_better_with_more_components_and_can_draw_the_donor(faces):
+    eigenfaces, donor, host = Eigenfaces(faces), faces[0], faces[4]
+    inside = masks.fill(masks.hull(host.landmarks[17:]), faces.size) > 0
+
+    def error(count, share):
+        return np.abs(eigenfaces.redraw(donor, host, count, share) - host.image.astype(float))[inside].mean()
+
+    assert error(240, 0) < min(error(3, 0), error(240, 1))
+    image, mask = eigenfaces.swap(donor, host, np.random.default_rng(0))
+    assert np.array_equal(image, Eigenfaces(faces).swap(donor, host, np.random.default_rng(0)).image)
+    assert np.array_equal(image[mask == 0], host.image[mask == 0]) and mask[inside].mean() > 0.5
 
 
 def test_the_papers_blend_with_everything_off_is_a_cut_and_paste(faces):

@@ -18,11 +18,10 @@ from ictlab import IctlabError
 from ictlab.data.prepare import pack
 from ictlab.faces.align import View
 from ictlab.models.spec import TINY
-from ictlab.training import feed
 from ictlab.training.hardware import Hardware, find_hardware
 from ictlab.training.launch import adjust, train_recipe
 from ictlab.training.loop import train
-from ictlab.training.recipes import ICT_SMALL_DATA, RECIPES
+from ictlab.training.recipes import ICT_SMALL_DATA, RECIPES, XRAY_SECOND_STAGE
 from ictlab.training.trainer import Trainer
 from ictlab.training.validation import hold_back
 
@@ -75,16 +74,14 @@ def test_a_full_disk_leaves_the_last_checkpoint_whole(faces, tmp_path, monkeypat
     )
 
 
-def test_a_reused_batch_returns_later_mirrored_and_whatever_the_step_resumed_at(faces, monkeypatch):
-    monkeypatch.setattr(feed, "LAG", 2)
-    trainer = Trainer(replace(RECIPES["xray-tiny"], pairs=1, steps=26, reuse=3), faces, CPU)
-    whole = list(feed.remaining_batches(trainer))
-    first_use = 3 * 4
-    torch.testing.assert_close(whole[first_use], trainer.batches[4])
-    torch.testing.assert_close(whole[first_use + 7], {k: v.flip(-1) for k, v in whole[first_use].items()})
-    torch.testing.assert_close(whole[first_use + 14 - 3], trainer.batches[3])
-    for trainer.step in 1, 5, 17, 25, 26:
-        torch.testing.assert_close(list(feed.remaining_batches(trainer)), whole[trainer.step :])
+def test_a_second_stage_starts_from_the_first(faces, tmp_path):
+    recipe = replace(RECIPES["xray-tiny"], steps=2, pairs=2)
+    first = train(recipe, faces, out=tmp_path, hardware=CPU, checks=1).model.network
+    still = replace(recipe, pictures=XRAY_SECOND_STAGE.pictures, lr=0, seed=1)
+    second = train(still, faces, hardware=CPU, after=tmp_path).model.network
+    torch.testing.assert_close(list(second.parameters()), list(first.parameters()), rtol=0, atol=0)
+    with pytest.raises(IctlabError, match="another network"):
+        train(SHORT, faces, hardware=CPU, after=tmp_path)
 
 
 def test_divergence_names_its_cause(faces):

@@ -57,6 +57,18 @@ def compress(image: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     return cv2.resize(scaled, size, interpolation=cv2.INTER_CUBIC)
 
 
+def retouch(image: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Sometimes a studio's crisp look, a flat one, or smoothed skin: none of them alone means a swap."""
+    kind = rng.random()
+    if kind < 0.3:
+        return sharpen(image, rng.uniform(0.2, 1.2), rng.uniform(1.2, 5))
+    if kind < 0.42:
+        return sharpen(image, -rng.uniform(0.15, 0.5), rng.uniform(2, 5))
+    if kind < 0.54:
+        return sharpen(cv2.bilateralFilter(image, 7, rng.uniform(15, 50), 3), rng.uniform(0, 1), 1.2)
+    return image
+
+
 def wear(image: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """A random mix of poor light, softness, noise and compression. The geometry does not change."""
     if rng.random() < 0.8:

@@ -21,14 +21,14 @@ def varied_swap(
     follow = np.full((68, 1), rng.uniform(0, 1))  # how far the features take the host's places
     follow[JAW] = 1
     face = bend(donor, host.landmarks, follow)
-    mask = _random_mask(host, rng, SHAPE_ODDS)
+    mask = random_mask(host, rng, SHAPE_ODDS)
     face = _match_light(face, host.image, mask, rng)
     if rng.random() < 0.5:  # a network's output keeps something of the face that went in
         share = rng.uniform(0, dilute)
         face = cv2.addWeighted(face, 1 - share, host.image, share, 0)
     if rng.random() < 0.4:
         face = camera.recolour(face, rng, 0.2)
-    return _paste(face, host.image, mask, rng, softened)
+    return paste(face, host.image, mask, rng, softened)
 
 
 def self_swap(host: Aligned, rng: np.random.Generator) -> Blend:
@@ -37,7 +37,7 @@ def self_swap(host: Aligned, rng: np.random.Generator) -> Blend:
     moved = points + (points - points.mean(0)) * rng.normal(0, 0.02, 2) + size * rng.normal(0, 0.006, 2)
     face = bend(host, moved + size * rng.normal(0, rng.uniform(0, 0.02), (68, 2)), np.ones((68, 1)))
     face = camera.recolour(face, rng, rng.uniform(0, 0.55))
-    return _paste(face, host.image, _random_mask(host, rng, SELF_SHAPE_ODDS), rng, 0.9)
+    return paste(face, host.image, random_mask(host, rng, SELF_SHAPE_ODDS), rng, 0.9)
 
 
 def averaged_swap(
@@ -59,8 +59,8 @@ def averaged_swap(
     for donor, share in zip(donors, shares * (1 - own), strict=True):
         total += bend(donor, host.landmarks, np.ones((68, 1))) * np.float32(share)
     face = camera.sharpen(camera.to_bytes(total), rng.uniform(0, 0.7), rng.uniform(1, 3))
-    mask = _random_mask(host, rng, SHAPE_ODDS if lead else SELF_SHAPE_ODDS)
-    return _paste(_match_light(face, host.image, mask, rng), host.image, mask, rng, 0.45)
+    mask = random_mask(host, rng, SHAPE_ODDS if lead else SELF_SHAPE_ODDS)
+    return paste(_match_light(face, host.image, mask, rng), host.image, mask, rng, 0.45)
 
 
 def bend(face: Aligned, target: np.ndarray, follow: np.ndarray) -> np.ndarray:
@@ -115,14 +115,14 @@ def _match_light(
     return relight(face, host, mask, rng) if rng.random() < 0.5 else match_colour(face, host, mask)
 
 
-def _random_mask(host: Aligned, rng: np.random.Generator, odds: tuple[float, ...]) -> np.ndarray:
+def random_mask(host: Aligned, rng: np.random.Generator, odds: tuple[float, ...]) -> np.ndarray:
     shape = masks.SHAPES[rng.choice(len(odds), p=odds)]
     outline = masks.outline_of(shape, host.landmarks, rng)
     outline = masks.deform(outline, rng, rng.uniform(0, 0.03 if shape in ("rectangle", "features") else 0.14))
     return masks.fill(outline, len(host.image), rng.uniform(0.003, 0.04))
 
 
-def _paste(
+def paste(
     face: np.ndarray, host: np.ndarray, mask: np.ndarray, rng: np.random.Generator, odds: float
 ) -> Blend:
     """With those odds the two parts differ in texture. Mostly the face is the softer one, but not always."""

@@ -14,6 +14,7 @@ from ictlab.data.faceset import FaceSet
 from ictlab.errors import IctlabError
 from ictlab.swap import camera
 from ictlab.swap.blend import Blend, alpha_swap
+from ictlab.swap.eigenfaces import Eigenfaces
 from ictlab.swap.partners import find_partners, pose_distance
 from ictlab.swap.varied import averaged_swap, self_swap, varied_swap
 from ictlab.training.recipes import Recipe
@@ -36,6 +37,7 @@ class Batches(Dataset[Batch]):
         self.recipe, self.pictures, self.faces, self.teacher = recipe, recipe.pictures, faces, teacher
         self.places = range(rank, recipe.pairs, world)
         self.partners, self.by_person = find_partners(faces), faces.rows_by_person()
+        self.eigenfaces = Eigenfaces(faces) if self.pictures.redrawn else None
         photos = np.bincount(faces.labels)[faces.labels]
         if self.pictures.same_person and photos.max() < 2:
             raise IctlabError(f"The recipe {recipe.name} needs some people with two photos or more.")
@@ -95,7 +97,8 @@ class Batches(Dataset[Batch]):
         # ICT must be able to read the donor, so less of anyone else may show in its swaps.
         for_ict = self.recipe.spec.method == "ict"
         two_people = self.faces.labels[donor] != self.faces.labels[host]
-        kind = np.searchsorted(np.cumsum([shares.averaged, shares.varied, shares.self_blends]), rng.random())
+        odds = [shares.averaged, shares.varied, shares.self_blends, shares.redrawn]
+        kind = np.searchsorted(np.cumsum(odds), rng.random())
         if kind == 0 and two_people:
             others = rng.choice(self.partners[host], rng.integers(2, 5))
             donors = [pair[0], *(self.faces[row] for row in others)]
@@ -104,6 +107,8 @@ class Batches(Dataset[Batch]):
             return varied_swap(*pair, rng, dilute=0.2 if for_ict else 0.5, softened=0.55 * two_people)
         if kind == 2:
             return self_swap(pair[1], rng)
+        if kind == 3 and self.eigenfaces:
+            return self.eigenfaces.swap(*pair, rng)
         return alpha_swap(*pair, rng, deform=shares.deform, colour=shares.colour)
 
     def _finish(self, blend: Blend, seed: int) -> Blend:
@@ -111,6 +116,8 @@ class Batches(Dataset[Batch]):
         rng, (image, mask), size = np.random.default_rng(seed), blend, self.faces.size
         if rng.random() < 0.5:
             image, mask = cv2.flip(image, 1), cv2.flip(mask, 1)
+        if self.pictures.retouch:
+            image = camera.retouch(image, rng)
         if self.pictures.wear:
             nudge = cv2.getRotationMatrix2D(
                 (size / 2, size * 0.6), rng.normal(0, 2.5), np.exp(rng.normal(0, 0.045))

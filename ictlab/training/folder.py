@@ -18,14 +18,20 @@ from ictlab.models.model import Model
 from ictlab.models.stored import load_torch_file
 from ictlab.training.recipes import Recipe
 
-VERSION = 1
+VERSION, CHECKPOINT = 1, "checkpoint.pt"
 Row = dict[str, float]
+
+
+def load_checkpoint(folder: Path) -> tuple[dict[str, Any], list[Row]]:
+    """The trainer's state and the history at a run's last checkpoint."""
+    trainer, history = load_torch_file(folder / CHECKPOINT, "trainer", "history")
+    return trainer, history
 
 
 class RunFolder:
     def __init__(self, path: Path, recipe: Recipe, faces: FaceSet) -> None:
         """Refuses a folder that holds anything but this same run."""
-        self.path, self.checkpoint = path, path / "checkpoint.pt"
+        self.path, self.checkpoint = path, path / CHECKPOINT
         self.about = json.loads(
             json.dumps({"version": VERSION, "data": faces.fingerprint()} | asdict(recipe))
         )
@@ -34,7 +40,7 @@ class RunFolder:
             check_version(found.get("version"), VERSION, path)
             # A setting that is newer than the run had its default there.
             defaults = asdict(Recipe(recipe.name, recipe.spec))
-            found = defaults | found | {part: defaults[part] | found[part] for part in ("pictures", "losses")}
+            found |= {part: defaults[part] | found[part] for part in ("pictures", "losses")}
             if changed := [key for key in found if found[key] != self.about.get(key)]:
                 raise IctlabError(
                     f"{path} holds another run (it differs in {', '.join(changed)}). Name a new folder."
@@ -60,11 +66,7 @@ class RunFolder:
                 yield
 
     def load(self) -> tuple[dict[str, Any], list[Row]] | None:
-        """The trainer's state and the history at the last checkpoint."""
-        if not self.checkpoint.exists():
-            return None
-        trainer, history = load_torch_file(self.checkpoint, "trainer", "history")
-        return trainer, history
+        return load_checkpoint(self.path) if self.checkpoint.exists() else None
 
     def log(self, row: Row) -> None:
         for name, value in row.items():

@@ -1,18 +1,19 @@
 """The one training loop, for every network, on a laptop or a cluster."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 
+from torch.utils.data import DataLoader
 from tqdm.auto import tqdm
 
 from ictlab.data.faceset import FaceSet
 from ictlab.files import AnyPath
 from ictlab.models.model import Model
-from ictlab.training.feed import remaining_batches
-from ictlab.training.folder import Row, RunFolder
+from ictlab.training.batches import Batch
+from ictlab.training.folder import Row, RunFolder, load_checkpoint
 from ictlab.training.hardware import Hardware, find_hardware
 from ictlab.training.recipes import Recipe
 from ictlab.training.trainer import Trainer
@@ -41,19 +42,23 @@ def train(
     checks: int = 10,
     progress: bool = True,
     calibrate: Callable[[Model], None] | None = None,
+    after: AnyPath | None = None,
 ) -> Run:
     """Train, validating `checks` times. With `out`, keep checkpoints there and resume from them.
 
     `validation` returns figures for the history; the best model is the one with the highest `auc`.
     `calibrate` gives a model its thresholds before it is saved.
+    `after` is the folder of another run, of the same network and people, whose weights this one starts from.
     """
     hardware = hardware or find_hardware()
     folder = RunFolder(Path(out), recipe, faces) if out else None
     saved = folder.load() if folder else None
-    trainer = Trainer(recipe, faces, hardware, fresh=not saved)
+    trainer = Trainer(recipe, faces, hardware, fresh=not (saved or after))
     history: list[Row] = saved[1] if saved else []
     if saved:
         trainer.load_state_dict(saved[0])
+    elif after:
+        trainer.start_from(load_checkpoint(Path(after))[0])
     leader, steps = hardware.rank == 0, trainer.steps
     folder = folder if leader else None
     check_steps = {round(steps * (k + 1) / checks) for k in range(checks)} | {steps}
@@ -61,7 +66,7 @@ def train(
     saved_at = time.monotonic()
     bar = tqdm(desc=recipe.name, total=steps, initial=trainer.step, disable=not (progress and leader))
     with bar, folder.writing(trainer.step) if folder else nullcontext():
-        for batch in remaining_batches(trainer):
+        for batch in _remaining_batches(trainer):
             recent.append(trainer.learn(batch))
             bar.update()
             checking = trainer.step in check_steps
@@ -91,3 +96,13 @@ def train(
                     saved_at = time.monotonic()
     trainer.model.network.eval()
     return Run(trainer.model, history)
+
+
+def _remaining_batches(trainer: Trainer) -> Iterable[Batch]:
+    steps = range(trainer.step, trainer.steps)
+    if trainer.recipe.cached_steps:
+        return map(trainer.cached_batch, steps)
+    on_gpu = trainer.hardware.device.type == "cuda"
+    return DataLoader(
+        trainer.batches, None, sampler=steps, num_workers=trainer.hardware.workers, pin_memory=on_gpu
+    )

@@ -21,6 +21,8 @@ class Pictures:
     self_blends: float = 0.0  # Face X-ray: the share of blends made from one photo
     genuine: int = 0  # ICT: unswapped pictures added to each swap pair, up to 2
     same_person: bool = False  # ICT: add a blend of two photos of one person to each pair
+    redrawn: float = 0.0  # Face X-ray: the share of blends made by `Eigenfaces.swap`
+    retouch: bool = False  # make whole pictures crisper, flatter or smoother, real and swapped alike
 
 
 @dataclass(frozen=True)
@@ -62,7 +64,6 @@ class Recipe:
     averaging: float = 0.0  # keep a moving average of the weights over about this share of the steps
     cached_steps: int = 0  # ICT with a fork: reuse this many batches, running the frozen trunk once on each
     seed: int = 0
-    reuse: int = 1  # learn from each batch this many times: a GPU outruns the cores that make pictures
 
 
 def _imagenet(network: str, view: View, **architecture: object) -> Spec:
@@ -112,6 +113,17 @@ XRAY_SHIPPED = Recipe(
     layer_decay=0.7,
     warmup=0.02,
     averaging=0.05,
+)
+# The shipped Face X-ray goes on to this, from a finished run of the recipe above.
+XRAY_SECOND_STAGE = replace(
+    XRAY_SHIPPED,
+    name="xray-second-stage",
+    pictures=Pictures(redrawn=0.42, averaged=0.27, varied=0.16, self_blends=0.12, wear=True, retouch=True),
+    steps=1400,
+    lr=6e-5,
+    new_lr=3e-4,
+    averaging=0.2,
+    seed=1,
 )
 
 RECIPES = {

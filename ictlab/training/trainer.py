@@ -101,6 +101,13 @@ class Trainer:
     def state_dict(self) -> dict[str, Any]:
         return {"step": self.step} | {name: part.state_dict() for name, part in self.parts.items()}
 
+    def start_from(self, state: dict[str, Any]) -> None:
+        """Take another run's weights, and nothing else of its state."""
+        try:
+            self.objective.load_state_dict(state["objective"])
+        except RuntimeError as error:
+            raise IctlabError("The earlier run trained another network, or on other people.") from error
+
     def load_state_dict(self, state: dict[str, Any]) -> None:
         self.step = state["step"]
         for name, part in self.parts.items():

@@ -20,8 +20,9 @@ class XRay(nn.Module):
     """(B, 3, image, image) -> the logit of a blend (B,) and maps of logits (B, 1 or 2, h, h).
 
     Map 0 is the X-ray. The defaults are the published ones, where the head reads that map. With
-    `region`, map 1 predicts the mask itself and the head reads it instead. `stages` are the backbone's
-    outputs to join, `hidden` adds a layer after the join, and each cell there predicts `zoom`² pixels.
+    `region`, map 1 predicts the mask itself and the head reads it instead: its middle, less `rim` times
+    its rim. `stages` are the backbone's outputs to join, `hidden` adds a layer after the join, and each cell
+    there predicts `zoom`² pixels.
     """
 
     def __init__(
@@ -33,9 +34,10 @@ class XRay(nn.Module):
         zoom: int = 1,
         region: bool = False,
         pretrained: bool = False,
+        rim: float = 0.0,
     ) -> None:
         super().__init__()
-        self.region = region
+        self.region, self.rim = region, rim
         self.backbone = timm.create_model(
             backbone,
             pretrained,
@@ -55,6 +57,8 @@ class XRay(nn.Module):
     def forward(self, images: Tensor) -> tuple[Tensor, Tensor]:
         maps = self.fuse(join_scales(self.backbone(images))).float()
         evidence = (middle_of(maps[:, 1]) if self.region else maps[:, 0].sigmoid()).mean((1, 2))
+        if self.rim:  # a soft picture raises the whole map, and a swap only its middle
+            evidence = evidence - self.rim * rim_mean(maps[:, 1])
         return self.head(evidence[:, None])[:, 0].float(), maps
 
 
@@ -70,6 +74,13 @@ def middle_of(maps: Tensor) -> Tensor:
     """The central half of (B, h, h) maps: the eyes, nose and mouth."""
     edge = maps.shape[-1] // 4
     return maps[:, edge:-edge, edge:-edge]
+
+
+def rim_mean(maps: Tensor) -> Tensor:
+    """(B, h, h) -> (B,): the mean of about the outer sixth on each side, which is hair, ears and chin."""
+    side = maps.shape[-1]
+    edge = max(1, side * 5 // 32)
+    return (maps.sum((1, 2)) - maps[:, edge:-edge, edge:-edge].sum((1, 2))) / (4 * edge * (side - edge))
 
 
 class Classifier(nn.Module):
