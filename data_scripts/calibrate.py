@@ -32,7 +32,7 @@ SEED = 0
 FALSE_ALARMS, CLEARED = 0.025, 0.88  # of genuine faces: called `swapped`, and called `no_sign`
 # What a unit of each score counts for in the fused one. A fit on our own blends leans on ICT, but Face X-ray
 # carries over better. This ratio was chosen on UADFV 0000 to 0023: as they are, compressed, and dimmed.
-BALANCE = {"ict": 4.0, "xray": 1.0}
+BALANCE = {"ict": 3.0, "xray": 1.0}
 
 
 def worn_samples(faces: FaceSet) -> tuple[np.ndarray, np.ndarray]:

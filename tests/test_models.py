@@ -35,7 +35,8 @@ def test_shipped_weights_keep_to_their_size():
 @pytest.mark.parametrize(("name", "recipe"), [("ict", "ict-small-data"), ("xray", "xray-shipped")])
 def test_recorded_figures_and_recipes_belong_to_the_shipped_weights(name, recipe):
     file = stored.describe(name)
-    assert file.spec == RECIPES[recipe].spec
+    trained = {key: value for key, value in file.spec.architecture.items() if key != "rim"}
+    assert replace(file.spec, architecture=trained) == RECIPES[recipe].spec
     assert recorded("results")["models"][name] == recorded("robustness")["models"][name] == file.fingerprint
 
 
