@@ -7,7 +7,7 @@ Afterwards, record_results.py and record_robustness.py bring the recorded figure
 import argparse
 import subprocess
 import sys
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
@@ -20,12 +20,11 @@ from ictlab.models.model import Model, build_model
 from ictlab.training.hardware import Hardware, find_hardware
 from ictlab.training.landmarks import train_predictor
 from ictlab.training.loop import train
-from ictlab.training.recipes import ICT_SMALL_DATA, XRAY_SECOND_STAGE, XRAY_SHIPPED
+from ictlab.training.recipes import ICT_SMALL_DATA, XRAY_SECOND_STAGE, XRAY_SHIPPED, XRAY_WITH_RIM
 from ictlab.training.validation import Validation
 
 RECIPES = {"ict": ICT_SMALL_DATA, "xray": XRAY_SHIPPED}
 PARTS = ("landmarks", *RECIPES, "calibration")
-RIM = 0.6  # chosen on UADFV 0000 to 0023 and on held-back people; it is added after training
 
 
 def rebuild(name: str, runs: Path, hardware: Hardware) -> None:
@@ -43,7 +42,7 @@ def rebuild(name: str, runs: Path, hardware: Hardware) -> None:
 
 def with_rim(trained: Model, crops: np.ndarray) -> Model:
     """The same weights, scoring the middle against the rim. The mean logit of `crops` stays where it was."""
-    model = build_model(replace(trained.spec, architecture=trained.spec.architecture | {"rim": RIM}))
+    model = build_model(XRAY_WITH_RIM)
     model.network.load_state_dict(trained.network.state_dict())
     model.network.get_parameter("head.bias").data += float(np.mean(trained.score(crops) - model.score(crops)))
     return model

@@ -19,7 +19,7 @@ from ictlab.models import stored
 from ictlab.models.fast import FastModel
 from ictlab.models.model import build_model
 from ictlab.models.spec import PAPER, RELEASED, TINY
-from ictlab.training.recipes import RECIPES
+from ictlab.training.recipes import RECIPES, XRAY_WITH_RIM
 
 
 @pytest.mark.parametrize(("spec", "count"), [(RELEASED, 21_446_016), (PAPER, 21_547_392)])
@@ -32,11 +32,10 @@ def test_shipped_weights_keep_to_their_size():
     assert max(sizes) <= 50e6 and sum(sizes) <= 80e6
 
 
-@pytest.mark.parametrize(("name", "recipe"), [("ict", "ict-small-data"), ("xray", "xray-shipped")])
-def test_recorded_figures_and_recipes_belong_to_the_shipped_weights(name, recipe):
+@pytest.mark.parametrize(("name", "spec"), [("ict", RECIPES["ict-small-data"].spec), ("xray", XRAY_WITH_RIM)])
+def test_recorded_figures_and_recipes_belong_to_the_shipped_weights(name, spec):
     file = stored.describe(name)
-    trained = {key: value for key, value in file.spec.architecture.items() if key != "rim"}
-    assert replace(file.spec, architecture=trained) == RECIPES[recipe].spec
+    assert file.spec == spec
     assert recorded("results")["models"][name] == recorded("robustness")["models"][name] == file.fingerprint
 
 

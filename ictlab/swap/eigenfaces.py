@@ -15,7 +15,6 @@ from ictlab.swap.varied import SHAPE_ODDS, bend, paste, random_mask
 
 SIZE = 112  # the side of the crop in which faces are compared
 COMPONENTS, SAMPLE = 240, 3000
-WHOLLY = np.ones((68, 1))
 
 
 class Eigenfaces:
@@ -57,11 +56,11 @@ class Eigenfaces:
         drawn[self.inside] = (self.mean + code @ basis).reshape(-1, 3) * spread + level
         drawn = camera.to_bytes(flat + self.weight * (drawn - flat))
         size = len(host.image)
-        return bend(Aligned(resize(drawn, size), self.shape * size / SIZE), host.landmarks, WHOLLY)
+        return bend(Aligned(resize(drawn, size), self.shape * size / SIZE), host.landmarks)
 
     def _flatten(self, face: Aligned) -> np.ndarray:
         small = Aligned(resize(face.image, SIZE), face.landmarks * SIZE / len(face.image))
-        return bend(small, self.shape, WHOLLY)
+        return bend(small, self.shape)
 
     def _pixels(self, flat: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:
         """The face's pixels as one vector, without their mean colour and their spread; then those two."""

@@ -35,7 +35,7 @@ def self_swap(host: Aligned, rng: np.random.Generator) -> Blend:
     """A face blended with an altered copy of itself (Shiohara and Yamasaki, CVPR 2022)."""
     size, points = len(host.image), host.landmarks
     moved = points + (points - points.mean(0)) * rng.normal(0, 0.02, 2) + size * rng.normal(0, 0.006, 2)
-    face = bend(host, moved + size * rng.normal(0, rng.uniform(0, 0.02), (68, 2)), np.ones((68, 1)))
+    face = bend(host, moved + size * rng.normal(0, rng.uniform(0, 0.02), (68, 2)))
     face = camera.recolour(face, rng, rng.uniform(0, 0.55))
     return paste(face, host.image, random_mask(host, rng, SELF_SHAPE_ODDS), rng, 0.9)
 
@@ -57,14 +57,14 @@ def averaged_swap(
     own = rng.uniform(0, dilute)
     total = host.image * np.float32(own)
     for donor, share in zip(donors, shares * (1 - own), strict=True):
-        total += bend(donor, host.landmarks, np.ones((68, 1))) * np.float32(share)
+        total += bend(donor, host.landmarks) * np.float32(share)
     face = camera.sharpen(camera.to_bytes(total), rng.uniform(0, 0.7), rng.uniform(1, 3))
     mask = random_mask(host, rng, SHAPE_ODDS if lead else SELF_SHAPE_ODDS)
     return paste(_match_light(face, host.image, mask, rng), host.image, mask, rng, 0.45)
 
 
-def bend(face: Aligned, target: np.ndarray, follow: np.ndarray) -> np.ndarray:
-    """An affine fit onto `target`, then a smooth warp that closes `follow` (68, 1) of each remaining gap."""
+def bend(face: Aligned, target: np.ndarray, follow: np.ndarray | float = 1.0) -> np.ndarray:
+    """An affine fit onto `target`, then a smooth warp that closes `follow` of each landmark's gap."""
     size = len(face.image)
     design = np.c_[target, np.ones(68)]
     back = np.linalg.lstsq(design, face.landmarks, rcond=None)[0]  # target -> face

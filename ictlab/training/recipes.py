@@ -125,6 +125,8 @@ XRAY_SECOND_STAGE = replace(
     averaging=0.2,
     seed=1,
 )
+# What ships adds the rim after training. Its weight was chosen on UADFV 0000 to 0023 and held-back people.
+XRAY_WITH_RIM = replace(XRAY_SHIPPED.spec, architecture=XRAY_SHIPPED.spec.architecture | {"rim": 0.6})
 
 RECIPES = {
     recipe.name: recipe
