@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -23,7 +24,7 @@ from ictlab.models.spec import TINY
 from ictlab.training.hardware import Hardware, find_hardware
 from ictlab.training.launch import adjust, train_recipe
 from ictlab.training.loop import train
-from ictlab.training.recipes import DINO, ICT_SMALL_DATA, RECIPES
+from ictlab.training.recipes import BODY, DINO, ICT_SMALL_DATA, RECIPES
 from ictlab.training.trainer import Trainer
 from ictlab.training.validation import hold_back
 
@@ -74,14 +75,13 @@ def test_a_full_disk_leaves_the_last_checkpoint_whole(faces, tmp_path, monkeypat
 
 
 def staged(name, **changes):
-    """A shipped recipe with its first stage, on a body small enough for a test."""
+    """A shipped recipe after a first stage, on a body small enough for a test."""
 
-    def shrunk(recipe, **settings):
-        spec = replace(recipe.spec, architecture=recipe.spec.architecture | {"width": 12} | settings)
+    def shrunk(recipe):
+        spec = replace(recipe.spec, architecture=recipe.spec.architecture | BODY | {"width": 12})
         return replace(recipe, spec=spec, pretrained=None, steps=2, pairs=2)
 
-    recipe = RECIPES[name]
-    return replace(shrunk(recipe), after=shrunk(recipe.after), **changes)
+    return replace(shrunk(RECIPES[name]), after=shrunk(ICT_SMALL_DATA), **changes)
 
 
 @pytest.fixture
@@ -92,7 +92,7 @@ def teacher(faces, monkeypatch):
 
 
 @pytest.mark.parametrize("name", ["ict-shipped", "xray-shipped"])
-def test_a_shipped_recipe_runs_both_its_stages(faces, teacher, tmp_path, name):
+def test_a_second_stage_starts_from_the_first(faces, teacher, tmp_path, name):
     second = train(staged(name, lr=0, new_lr=0), faces, out=tmp_path, hardware=CPU, checks=1).model.network
     first = load_model(tmp_path / "first-stage" / "last.safetensors").network
     torch.testing.assert_close(
@@ -105,13 +105,24 @@ def test_a_shipped_recipe_runs_both_its_stages(faces, teacher, tmp_path, name):
         train(staged(name), faces, hardware=CPU, first=build_model(TINY))
 
 
-def test_a_run_from_before_its_recipe_had_two_stages_carries_on(packed, tmp_path):
+def test_a_shipped_recipes_run_from_0_2_carries_on(packed, tmp_path):
     old = replace(RECIPES["xray-tiny"], name="xray-shipped", steps=2, pairs=2)
     history = train_recipe(old, packed, tmp_path, checks=1).history
     about = json.loads((tmp_path / "run.json").read_text())
     newer = ("after", "blender", "loss", "network")
     (tmp_path / "run.json").write_text(json.dumps({key: about[key] for key in about if key not in newer}))
     assert train_recipe("xray-shipped", packed, tmp_path).history == history
+
+
+def test_a_run_of_two_stages_from_0_3_carries_on(packed, teacher, tmp_path):
+    history = train_recipe(staged("xray-shipped"), packed, tmp_path, checks=1).history
+    about = json.loads((tmp_path / "run.json").read_text())
+    for stage, newer in product((about, about["after"]), ("seamless", "worn_hosts", "crushed")):
+        del stage["pictures"][newer]
+    (tmp_path / "run.json").write_text(json.dumps(about))
+    assert train_recipe("xray-shipped", packed, tmp_path).history == history
+    with pytest.raises(IctlabError, match="differs in lr"):
+        train_recipe("xray-shipped", packed, tmp_path, lr=0.5)
 
 
 def test_a_truncated_record_gets_one_line(run, packed, tmp_path):

@@ -18,15 +18,16 @@ from ictlab.models.stored import load_torch_file
 from ictlab.support.errors import IctlabError
 from ictlab.support.files import atomic, check_version, is_visible
 from ictlab.training.own import describe
-from ictlab.training.recipes import Losses, Pictures, Recipe
+from ictlab.training.recipes import ICT_SHIPPED, XRAY_SHIPPED, Losses, Pictures, Recipe
 
 VERSION, CHECKPOINT = 1, "checkpoint.pt"
+OWN_CODE = ("blender", "loss", "network")
 Row = dict[str, float]
 
 
 def record_of(recipe: Recipe) -> dict[str, Any]:
     """The recipe as `run.json` holds it."""
-    own = {name: describe(getattr(recipe, name)) for name in ("blender", "loss", "network")}
+    own = {name: describe(getattr(recipe, name)) for name in OWN_CODE}
     plain = asdict(replace(recipe, after=None, blender=None, loss=None, network=None))
     return dict(json.loads(json.dumps(plain | own | {"after": recipe.after and record_of(recipe.after)})))
 
@@ -38,19 +39,34 @@ def read_record(folder: Path) -> dict[str, Any] | None:
     try:
         found = json.loads((folder / "run.json").read_bytes())
         check_version(found["version"], VERSION, folder)
-        defaults = record_of(Recipe(found["name"], Spec.from_dict(found["spec"])))
-        return defaults | found | {part: defaults[part] | found[part] for part in ("pictures", "losses")}
+        return _with_defaults(found)
     except (ValueError, KeyError, TypeError) as error:
         raise IctlabError(f"{folder / 'run.json'} is damaged, so this run cannot be resumed.") from error
 
 
+def _with_defaults(found: dict[str, Any]) -> dict[str, Any]:
+    defaults = record_of(Recipe(found["name"], Spec.from_dict(found["spec"])))
+    parts = {part: defaults[part] | found[part] for part in ("pictures", "losses")}
+    return defaults | found | parts | {"after": found.get("after") and _with_defaults(found["after"])}
+
+
 def as_begun(recipe: Recipe, folder: Path) -> Recipe:
-    """A run that began when its recipe's name meant one stage carries on with its own settings."""
+    """The shipped recipes change with the weights. A run of one carries on with the settings that it had."""
     found = read_record(folder)
-    if not (found and recipe.after and found["name"] == recipe.name and found["after"] is None):
-        return recipe
-    parts = Spec.from_dict(found["spec"]), Pictures(**found["pictures"]), Losses(**found["losses"])
-    return Recipe(recipe.name, *parts, *(found[field.name] for field in fields(Recipe)[4:-4]))
+    if found and found["name"] == recipe.name and recipe in (ICT_SHIPPED, XRAY_SHIPPED):
+        return _recipe_of(found)
+    return recipe
+
+
+def _recipe_of(record: dict[str, Any]) -> Recipe:
+    """`record_of` in reverse, without the user's own code."""
+    return replace(
+        Recipe(**{field.name: record[field.name] for field in fields(Recipe)} | dict.fromkeys(OWN_CODE)),
+        spec=Spec.from_dict(record["spec"]),
+        pictures=Pictures(**record["pictures"]),
+        losses=Losses(**record["losses"]),
+        after=record["after"] and _recipe_of(record["after"]),
+    )
 
 
 class RunFolder:
