@@ -1,13 +1,10 @@
-"""Write the figures of record_references.py into docs/references.md."""
+"""The figures of record_references.py, as tables for write_tables.py."""
 
 import json
-import re
 from typing import Any
 
-from common import RECORDED
-from write_tables import ROOT, table
+from common import RECORDED, table
 
-PAGE = ROOT / "docs" / "references.md"
 CASES = {
     "without": "No references",
     "both": "Both",
@@ -51,15 +48,4 @@ def tables() -> dict[str, str]:
         for key, title in SETS.items()
     )
     names = table(["people enrolled", *(f"{title} (% of women, of men)" for title in RATES.values())], rows)
-    return {"names": names} | {name: trial_table(found[name]) for name in ("blends", "ffpp")}
-
-
-def filled(page: str) -> str:
-    found = tables()
-    return re.sub(
-        r"(<!-- table (\w+) -->\n).*?(?=<!-- end)", lambda m: f"{m[1]}\n{found[m[2]]}\n", page, flags=re.S
-    )
-
-
-if __name__ == "__main__":
-    PAGE.write_text(filled(PAGE.read_text(encoding="utf-8")), encoding="utf-8")
+    return {"names": names} | {f"references_{name}": trial_table(found[name]) for name in ("blends", "ffpp")}

@@ -2,13 +2,16 @@
 
 import json
 import re
-from collections.abc import Iterable
 from typing import Any
 
-from common import RECORDED
+import reference_tables
+from common import RECORDED, table
 
 ROOT = RECORDED.parents[2]
-PAGES = [ROOT / "README.md", ROOT / "docs" / "model-card.md", ROOT / "docs" / "results.md"]
+PAGES = [
+    ROOT / "README.md",
+    *(ROOT / "docs" / f"{name}.md" for name in ("model-card", "results", "references")),
+]
 METHODS = {"ict": "ICT", "xray": "Face X-ray", "fused": "fused"}
 CHOOSING = {
     "uadfv": "UADFV 0000 to 0023",
@@ -32,15 +35,6 @@ INPUTS = {
     "UADFV fake": "Deepfakes, UADFV 0024 to 0048",
     "FF++ fake": "Deepfakes, FaceForensics++ c23 †",
 }
-
-
-def table(header: Iterable[str], rows: Iterable[Iterable[Any]]) -> str:
-    """Markdown. A cell that is a list is a figure with its interval."""
-    header = list(header)
-    lines = [
-        ["{:.1f} ({:.1f} to {:.1f})".format(*c) if isinstance(c, list) else c for c in row] for row in rows
-    ]
-    return "".join(f"| {' | '.join(line)} |\n" for line in [header, ["---"] * len(header), *lines])
 
 
 def tables() -> dict[str, str]:
@@ -102,7 +96,7 @@ def tables() -> dict[str, str]:
 
 
 def filled(page: str) -> str:
-    found = tables()
+    found = tables() | reference_tables.tables()
     return re.sub(
         r"(<!-- table (\w+) -->\n).*?(?=<!-- end)", lambda m: f"{m[1]}\n{found[m[2]]}\n", page, flags=re.S
     )

@@ -111,11 +111,7 @@ def test_our_recogniser_is_dlibs(faces):
     assert recognise(faces.crops[:2], path)[0] == pytest.approx(np.array(theirs), abs=1e-4)
 
 
-def test_the_page_shows_the_recorded_figures_and_they_meet_the_targets(monkeypatch, detector):
-    monkeypatch.syspath_prepend(ROOT / "data_scripts")
-    from reference_tables import PAGE, RECORDED, filled
-
-    page, found = PAGE.read_text(encoding="utf-8"), json.loads((RECORDED / "references.json").read_bytes())
-    assert filled(page) == page, "run reference_tables.py"
+def test_the_recorded_figures_are_the_shipped_models_and_meet_the_targets(detector):
+    found = json.loads((ROOT / "ictlab" / "course" / "recorded" / "references.json").read_bytes())
     assert found["models"] == {name: file.fingerprint for name, file in detector.files.items()}
     assert max(by["strangers_named"] for row in found["names"].values() for by in row.values()) <= 1
