@@ -24,7 +24,10 @@ def export(model: Model, out: Path) -> None:
         torch.onnx.export(
             readout, (example,), exact, input_names=["images"], output_names=names, verbose=False
         )
-        quantize_dynamic(exact, scratch, ["MatMul"], per_channel=True, weight_type=QuantType.QInt8)
+        # Weights of 7 bits cannot overflow the quickest integer product of any processor.
+        quantize_dynamic(
+            exact, scratch, ["MatMul"], per_channel=True, reduce_range=True, weight_type=QuantType.QInt8
+        )
         graph = scratch.read_bytes()
         scratch.write_bytes(graph + seal(graph))
 

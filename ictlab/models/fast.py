@@ -11,12 +11,13 @@ from filelock import FileLock
 from numpy._core._multiarray_umath import __cpu_features__
 
 from ictlab.models.reader import Reader
+from ictlab.models.spec import OWN
 from ictlab.models.stored import WeightsFile
 from ictlab.support.errors import IctlabError, writing
 from ictlab.support.files import cache_folder
 from ictlab.support.parallel import in_threads
 
-REVISION = 1  # of the exported graph; a new number makes every cache export again
+REVISION = 2  # of the exported graph; a new number makes every cache export again
 
 
 class FastModel(Reader):
@@ -25,7 +26,8 @@ class FastModel(Reader):
     def __init__(self, file: WeightsFile) -> None:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads, options.log_severity_level = 1, 3
-        if not __cpu_features__.get("AVX512VNNI"):  # the quickest int8 products can overflow on older x86
+        # Graphs that 0.3 saved with a run have 8-bit weights, whose quickest products overflow on older x86.
+        if file.spec.network.startswith(OWN) and not __cpu_features__.get("AVX512VNNI"):
             options.add_session_config_entry("session.x64quantprecision", "1")
         self.spec = file.spec
         self.session = onnxruntime.InferenceSession(str(exported(file)), options, ["CPUExecutionProvider"])
@@ -41,7 +43,7 @@ class FastModel(Reader):
 
 def exported(file: WeightsFile) -> Path:
     """The model's graph, which is made again if it is missing from the cache or damaged."""
-    if file.spec.network.startswith("own-"):  # we have no class to export it from
+    if file.spec.network.startswith(OWN):  # we have no class to export it from
         if not is_whole(path := file.path.with_suffix(".onnx")):
             raise IctlabError(
                 f"{file.path} holds a network of your own, and its graph {path.name} is "
