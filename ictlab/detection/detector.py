@@ -23,6 +23,7 @@ from ictlab.faces.photo import to_rgb
 from ictlab.faces.sightings import Sighting, find_sightings
 from ictlab.faces.tracking import read_frames
 from ictlab.faces.video import Frame
+from ictlab.ict.scores import PAPER_WEIGHTS, RELEASED_WEIGHTS
 from ictlab.metrics.calibration import Calibration, sigmoid
 from ictlab.models import stored
 from ictlab.models.fast import FastModel
@@ -141,7 +142,10 @@ class Detector:
         if score is None:  # no calibration: divide by the largest value that the method can give
             method, score = list(scores.items())[-1]
             if method.startswith("ict"):
-                score /= {"ict": (2, 4), "ict_ref": (5, 8)}[method][self.ict_file.spec.squared]
+                furthest, weights = (
+                    (4, RELEASED_WEIGHTS) if self.ict_file.spec.squared else (2, PAPER_WEIGHTS)
+                )
+                score /= furthest * (weights.total if method == "ict_ref" else 1)
         evidence: dict[str, Any] = {name: extras[name][0] for name in ("xray", "attention") if name in extras}
         evidence |= {"crop": sighting.crop, "neighbours": match.neighbours, "match": match}
         verdict, reason = judge(score, sighting.unfit, self.calibration)
