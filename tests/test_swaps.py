@@ -6,8 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from skimage.color import rgb2ycbcr
 
-from ictlab.faces.alignment import View
-from ictlab.shipped.blenders import averaged_swap, seamless_swap, self_swap, smooth_skin, varied_swap
+from ictlab.shipped.blenders import averaged_swap, self_swap, smooth_skin, varied_swap
 from ictlab.shipped.eigenfaces import Eigenfaces
 from ictlab.support.errors import IctlabError
 from ictlab.swap import camera, masks
@@ -22,7 +21,6 @@ BLENDERS = {
     "alpha": alpha_swap,
     "poisson": poisson_swap,
     "varied": varied_swap,
-    "seamless": seamless_swap,
     "self": lambda donor, host, rng: self_swap(host, rng),
     "averaged": lambda donor, host, rng: averaged_swap([donor, donor], host, rng),
 }
@@ -110,23 +108,6 @@ def test_higher_levels_do_more_damage(faces, kind):
 def test_noise_has_its_variance_in_studio_range():
     noisy = degrade(np.full((1, 256, 256, 3), 128, np.uint8), "noise", 2)[0]
     assert (rgb2ycbcr(noisy) / 255).var((0, 1)) == pytest.approx([0.002] * 3, rel=0.03)
-
-
-def test_a_seamless_swap_keeps_the_hosts_light_whatever_the_donors(faces):
-    host, donor = faces[4], faces[0]._replace(image=faces[0].image // 2)
-    image, mask = seamless_swap(donor, host, np.random.default_rng(0))
-    before, after = ((face - host.image.astype(float))[mask > 0.5] for face in (donor.image, image))
-    assert abs(after.mean()) < abs(before.mean()) / 10 and np.abs(after).max() > 30
-
-
-@pytest.mark.parametrize("setting", ["worn_hosts", "crushed"])
-def test_damage_falls_on_a_genuine_picture_and_its_blend_alike(faces, setting):
-    def batch(share):
-        recipe = replace(RECIPES["xray-tiny"], pictures=Pictures(**{setting: share}), pairs=6)
-        return Batches(replace(recipe, spec=replace(recipe.spec, view=View())), faces)[0]["images"]
-
-    corners = batch(1)[..., :6, :6]
-    assert (corners[:, 0] - corners[:, 1]).abs().mean() < 0.1 and not np.allclose(batch(0), batch(1))
 
 
 def test_a_beauty_filter_smooths_the_face_alone_and_is_no_swap(faces):

@@ -6,7 +6,6 @@ import subprocess
 import sys
 import time
 from dataclasses import replace
-from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -114,11 +113,10 @@ def test_a_shipped_recipes_run_from_0_2_carries_on(packed, tmp_path):
     assert train_recipe("xray-shipped", packed, tmp_path).history == history
 
 
-def test_a_run_of_two_stages_from_0_3_carries_on(packed, teacher, tmp_path):
+def test_a_run_of_two_stages_carries_on_when_its_recipe_has_changed(packed, teacher, tmp_path):
     history = train_recipe(staged("xray-shipped"), packed, tmp_path, checks=1).history
     about = json.loads((tmp_path / "run.json").read_text())
-    for stage, newer in product((about, about["after"]), ("seamless", "worn_hosts", "crushed")):
-        del stage["pictures"][newer]
+    del about["losses"]["contrast"], about["after"]["losses"]["contrast"]  # as if the setting were newer
     (tmp_path / "run.json").write_text(json.dumps(about))
     assert train_recipe("xray-shipped", packed, tmp_path).history == history
     with pytest.raises(IctlabError, match="differs in lr"):

@@ -14,8 +14,7 @@ from torch import Tensor
 from torch.utils.data import Dataset
 
 from ictlab.data.faceset import FaceSet
-from ictlab.faces.alignment import Aligned
-from ictlab.shipped.blenders import averaged_swap, seamless_swap, self_swap, smooth_skin, varied_swap
+from ictlab.shipped.blenders import averaged_swap, self_swap, smooth_skin, varied_swap
 from ictlab.shipped.eigenfaces import Eigenfaces
 from ictlab.support.errors import IctlabError
 from ictlab.swap import camera
@@ -74,7 +73,7 @@ class Batches(Dataset[Batch]):
             own = self.by_person[self.faces.labels[host]]
             rows.append((self._best_fit(host, rng.choice(own[own != host], 6)), host))
         seed = int(rng.integers(2**62))  # pictures of one head get the same wear, so only the face differs
-        blends = [self._finish(self._blend(i, j, self.faces[j], rng), seed + j) for i, j in rows]
+        blends = [self._finish(self._blend(donor, host, rng), seed + host) for donor, host in rows]
         pair: dict[str, list] = {"images": [blend.image for blend in blends], "rows": rows}
         if self.recipe.losses.patches:
             pair["masks"] = [self.recipe.spec.view(blend.mask) for blend in blends]
@@ -82,12 +81,9 @@ class Batches(Dataset[Batch]):
 
     def _real_and_blend(self, rng: np.random.Generator) -> dict[str, list]:
         host = _draw(self.odds, rng)
-        head = self.faces[host]
-        if _chance(self.pictures.worn_hosts, rng):  # a network draws a clean face into a poor video
-            head = Aligned(camera.wear(head.image, rng), head.landmarks)
-        fake = self._blend(rng.choice(self.partners[host]), host, head, rng)
+        fake = self._blend(rng.choice(self.partners[host]), host, rng)
         seed = int(rng.integers(2**62))
-        both = [self._finish(blend, seed) for blend in (self._blend(host, host, head, rng), fake)]
+        both = [self._finish(blend, seed) for blend in (self._blend(host, host, rng), fake)]
         return {"images": [b.image for b in both], "masks": [self.recipe.spec.view(b.mask) for b in both]}
 
     def _partner(self, row: int, rng: np.random.Generator) -> int:
@@ -104,19 +100,18 @@ class Batches(Dataset[Batch]):
     def _best_fit(self, row: int, others: np.ndarray) -> int:
         return int(others[pose_distance(self.faces, row, others).argmin()])
 
-    def _blend(self, donor: int, host: int, head: Aligned, rng: np.random.Generator) -> Blend:
-        """The face of the row `donor` in `head`, which is the picture of the row `host`."""
-        shares = self.pictures
+    def _blend(self, donor: int, host: int, rng: np.random.Generator) -> Blend:
+        shares, pair = self.pictures, (self.faces[donor], self.faces[host])
         if donor == host:
-            image = smooth_skin(head, rng) if _chance(shares.smoothed, rng) else head.image
+            smoothed = shares.smoothed and rng.random() < shares.smoothed
+            image = smooth_skin(pair[1], rng) if smoothed else pair[1].image
             return Blend(image, np.zeros(image.shape[:2], np.float32))
-        pair = self.faces[donor], head
         if self.recipe.blender:
             return checked(self.recipe.blender(*pair, rng), self.faces.size)
         # ICT must be able to read the donor, so less of anyone else may show in its swaps.
         for_ict = self.recipe.spec.method == "ict"
         two_people = self.faces.labels[donor] != self.faces.labels[host]
-        odds = [shares.averaged, shares.varied, shares.self_blends, shares.redrawn, shares.seamless]
+        odds = [shares.averaged, shares.varied, shares.self_blends, shares.redrawn]
         kind = np.searchsorted(np.cumsum(odds), rng.random())
         if kind == 0 and two_people:
             others = rng.choice(self.partners[host], rng.integers(2, 5))
@@ -128,8 +123,6 @@ class Batches(Dataset[Batch]):
             return self_swap(pair[1], rng)
         if kind == 3 and self.eigenfaces:
             return self.eigenfaces.swap(*pair, rng)
-        if kind == 4:
-            return seamless_swap(*pair, rng)
         return alpha_swap(*pair, rng, deform=shares.deform, colour=shares.colour)
 
     def _finish(self, blend: Blend, seed: int) -> Blend:
@@ -149,14 +142,7 @@ class Batches(Dataset[Batch]):
             )
             mask = cv2.warpAffine(mask, nudge, (size, size))
             image = camera.obscure(camera.wear(image, rng), rng)
-        if _chance(self.pictures.crushed, rng):
-            image = camera.crush(image, rng)
         return Blend(self.recipe.spec.view(image), mask)
-
-
-def _chance(share: float, rng: np.random.Generator) -> bool:
-    """A share of 0 draws no number, so a setting that is off changes no other picture."""
-    return share > 0 and rng.random() < share
 
 
 def _draw(cumulative_odds: np.ndarray, rng: np.random.Generator) -> int:

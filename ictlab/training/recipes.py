@@ -27,14 +27,11 @@ class Pictures:
     redrawn: float = 0.0  # Face X-ray: the share of blends made by `Eigenfaces.swap`
     retouch: bool = False  # make whole pictures crisper, flatter or smoother, real and swapped alike
     smoothed: float = 0.0  # the share of genuine faces that get a beauty filter, and stay genuine
-    seamless: float = 0.0  # the share of swaps made by `seamless_swap`
-    worn_hosts: float = 0.0  # Face X-ray: the share of heads that are worn before the swap too
-    crushed: float = 0.0  # the share of pictures coded at a starved bit rate
 
     @property
     def mixed(self) -> bool:
         """Whether any swap is made by another blender than the papers'."""
-        return bool(self.varied or self.averaged or self.self_blends or self.redrawn or self.seamless)
+        return bool(self.varied or self.averaged or self.self_blends or self.redrawn)
 
 
 @dataclass(frozen=True)
