@@ -22,6 +22,7 @@ from ictlab.support.files import quick_digest
 
 # Written by 0.2.0's `ictlab enroll` from portrait(0) and portrait(1), each saved as a.bmp.
 FROM_0_2 = Path(__file__).with_name("stored") / "v1" / "portraits.refs"
+FROM_0_3 = FROM_0_2.parents[1] / "v2" / FROM_0_2.name  # likewise, with the recogniser
 NAMES = ["Eileen Collins", "Grace Hopper"]
 
 
@@ -181,6 +182,11 @@ def test_a_set_from_0_2_still_works_with_its_weights(refs, tmp_path, recognising
     enroll(tmp_path / "more", refs)
     remove_person("Mirror", refs)
     faces = seen(Detector(weights, exact=True), refs, portrait(0), portrait(1))
+    assert [face.nearest for face in faces] == NAMES
+
+
+def test_a_set_from_0_3_gives_its_names(detector, recogniser):
+    faces = seen(detector, FROM_0_3, portrait(0)[:, ::-1], portrait(1)[:, ::-1])
     assert [face.nearest for face in faces] == NAMES
 
 
