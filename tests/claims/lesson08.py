@@ -15,10 +15,16 @@ assert 0.05 < maps[::2].mean(0).max() < maps[1::2].mean(0).max() and maps[1::2].
 assert by_blender["self-blend"].high < by_blender["alpha"].low
 assert all(by_blender[name].value > by_blender["self-blend"].high for name in ("Poisson", "varied"))
 
-# The first view of the finished model: on the whole, swaps have the brighter maps and the higher logits.
-first = finished.read(examples.images)
-assert first["score"][1::2].mean() > first["score"][::2].mean()
-assert first["xray"][1::2].mean() > first["xray"][::2].mean()
+# The easiest and the middle pair show a ring where the true one is. The hardest pair is much closer.
+first = finished.read(pool.images[picked])
+for k in 1, 3:
+    truth_map = F.adaptive_avg_pool2d(
+        torch.tensor(xray_of(finished.spec.view(pool.masks[picked[k]])))[None], 8
+    )
+    found_map = F.adaptive_avg_pool2d(torch.tensor(first["xray"][k])[None], 8)
+    assert first["xray"][k].mean() > 1.5 * first["xray"][k - 1].mean()
+    assert np.corrcoef(truth_map.ravel(), found_map.ravel())[0, 1] > 0.5
+assert rises.min() < np.median(rises) / 2
 
 # Either slider narrows the gap.
 gaps = [np.diff(read_damaged(*s)[1]["score"].reshape(-1, 2)).mean() for s in [(1, 95), (10, 95), (1, 5)]]
