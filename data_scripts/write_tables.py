@@ -10,7 +10,7 @@ from common import RECORDED, table
 ROOT = RECORDED.parents[2]
 PAGES = [
     ROOT / "README.md",
-    *(ROOT / "docs" / f"{name}.md" for name in ("model-card", "results", "references")),
+    *(ROOT / "docs" / f"{name}.md" for name in ("model-card", "results", "references", "videos")),
 ]
 METHODS = {"ict": "ICT", "xray": "Face X-ray", "fused": "fused"}
 CHOOSING = {
@@ -38,8 +38,9 @@ INPUTS = {
 
 
 def tables() -> dict[str, str]:
-    results, choosing, robustness = (
-        json.loads((RECORDED / f"{name}.json").read_bytes()) for name in ("results", "choosing", "robustness")
+    results, choosing, robustness, files = (
+        json.loads((RECORDED / f"{name}.json").read_bytes())
+        for name in ("results", "choosing", "robustness", "file_rates")
     )
     first, verdicts = results["small_data"], results["verdicts"]
     reported = [
@@ -84,6 +85,13 @@ def tables() -> dict[str, str]:
         "verdicts": rates("files", {title: verdicts[key] for key, title in INPUTS.items()}),
         "london": rates("group", {name.replace("_", " "): row for name, row in results["london"].items()}),
         "steady": table(["the photo is", "score moves by under 0.1 (%)"], results["steady"].items()),
+        "files": table(
+            ["file", *(f"{kind}: `{v}`" for kind in ("genuine", "one swap") for v in ("swapped", "unsure"))],
+            (
+                [title, *(f"{shares[v]:g}" for shares in kinds.values() for v in ("swapped", "unsure"))]
+                for title, kinds in files["percent"].items()
+            ),
+        ),
         "robustness": table(
             ["AUC", *METHODS.values()],
             [["untouched", *(robustness["auc"]["jpeg"][m][0] for m in METHODS)]]
