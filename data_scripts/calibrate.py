@@ -27,11 +27,12 @@ from ictlab.models import stored
 from ictlab.models.fast import FastModel
 from ictlab.swap import wear
 
-SEED, PHOTOS = 0, 500
-FALSE_ALARMS, CLEARED = 0.02, 0.85  # of genuine faces: called `swapped`, and called `no_sign`
-type Table = dict[
-    str, np.ndarray
-]  # a row for each face: `ict`, `xray`, and for a set `label`, `group`, `frame`
+SEED = 0
+# The shares of genuine faces called `swapped` and `no_sign`. Measured on some 3,000 photos, 1.5% leaves the
+# true share under 2% despite the luck of the sample.
+FALSE_ALARMS, CLEARED = 0.015, 0.85
+# A row for each face: `ict`, `xray`, and for a set `label`, `group` and `frame`.
+type Table = dict[str, np.ndarray]
 
 
 def raw_scores(models: dict[str, FastModel], crops: list[np.ndarray]) -> Table:
@@ -83,7 +84,7 @@ def choose_balance(sets: dict[str, Table]) -> float:
 
 def genuine_photos(models: dict[str, FastModel], faces: FaceSet) -> dict[str, Table]:
     rng = np.random.default_rng(SEED)
-    chosen = [faces[row] for row in rng.permutation(len(faces))[:PHOTOS]]
+    chosen = [faces[row] for row in range(len(faces))]
     kinds = {
         "photos": [face.image for face in chosen],
         "worn photos": [wear(face.image, rng) for face in chosen],
