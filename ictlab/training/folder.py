@@ -61,7 +61,7 @@ def as_begun(recipe: Recipe, folder: Path) -> Recipe:
 def _recipe_of(record: dict[str, Any]) -> Recipe:
     """`record_of` in reverse, without the user's own code."""
     return replace(
-        Recipe(**{field.name: record[field.name] for field in fields(Recipe)} | dict.fromkeys(OWN_CODE)),
+        Recipe(**{field.name: record[field.name] for field in fields(Recipe) if field.name not in OWN_CODE}),
         spec=Spec.from_dict(record["spec"]),
         pictures=Pictures(**record["pictures"]),
         losses=Losses(**record["losses"]),
