@@ -11,7 +11,11 @@ def to_bytes(image: np.ndarray) -> np.ndarray:
 
 
 def jpeg(image: np.ndarray, quality: int) -> np.ndarray:
-    _, data = cv2.imencode(".jpg", image[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, int(quality)])
+    return _coded(image, ".jpg", cv2.IMWRITE_JPEG_QUALITY, int(quality))
+
+
+def _coded(image: np.ndarray, suffix: str, *setting: int) -> np.ndarray:
+    _, data = cv2.imencode(suffix, image[..., ::-1], setting)
     return cv2.cvtColor(cv2.imdecode(data, cv2.IMREAD_COLOR), cv2.COLOR_BGR2RGB)
 
 
@@ -48,10 +52,7 @@ def compress(image: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     size, scale = image.shape[1::-1], rng.uniform(0.55, 1.3)
     scaled = cv2.resize(image, None, fx=scale, fy=scale, interpolation=cv2.INTER_CUBIC)
     if rng.random() < 0.35:  # WebP is a video codec's key frame: it smooths and deblocks as H.264 does
-        _, data = cv2.imencode(
-            ".webp", scaled[..., ::-1], [cv2.IMWRITE_WEBP_QUALITY, int(rng.integers(10, 80))]
-        )
-        scaled = cv2.cvtColor(cv2.imdecode(data, cv2.IMREAD_COLOR), cv2.COLOR_BGR2RGB)
+        scaled = _coded(scaled, ".webp", cv2.IMWRITE_WEBP_QUALITY, int(rng.integers(10, 80)))
     else:
         scaled = jpeg(scaled, int(rng.integers(25, 95)))
     return cv2.resize(scaled, size, interpolation=cv2.INTER_CUBIC)
