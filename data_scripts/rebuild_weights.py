@@ -20,19 +20,24 @@ from ictlab.training.hardware import find_hardware
 from ictlab.training.landmarks import train_predictor
 
 
-def rebuild(recipe: Recipe, folder: Path, runs: Path, bfloat16: bool) -> Run:
-    """The first stage, which both models share, learns from LFW alone."""
-    assert recipe.after
-    faces = prepare_cached(lfw.photos("train") + celeba.photos(folder), "lfw-and-celeba")
+def rebuild(recipe: Recipe, folder: Path, runs: Path, bfloat16: bool) -> list[Run]:
+    """The run of each stage. The first, which both models share, learns from LFW alone."""
+    before = rebuild(recipe.after, folder, runs, bfloat16) if recipe.after else []
+    if before:
+        faces = prepare_cached(lfw.photos("train") + celeba.photos(folder), "lfw-and-celeba")
+    else:
+        faces = lfw.faces("train")
     validation, hardware = Validation(lfw.faces("held-back"), 60), find_hardware(bfloat16=bfloat16)
-    first = train(recipe.after, lfw.faces("train"), validation, runs / recipe.after.name, hardware)
-    return train(recipe, faces, validation, runs / recipe.name, hardware, checks=4, first=first.model)
+    first = before[-1].model if before else None
+    return [*before, train(recipe, faces, validation, runs / recipe.name, hardware, checks=4, first=first)]
 
 
-def ship(recipe: Recipe, run: Run) -> None:
+def ship(recipe: Recipe, stages: list[Run]) -> None:
+    """Write the weights, and record the curves of every stage but the first."""
     name, data = recipe.spec.method, "LFW's training people and CelebA, less those held back"
-    run.model.save(WEIGHTS / f"{name}.safetensors")
-    record(f"{name}_training", recipe.seed, data, {"recipe": record_of(recipe), "history": run.history})
+    stages[-1].model.save(WEIGHTS / f"{name}.safetensors")
+    content = {"recipe": record_of(recipe), "stages": [run.history for run in stages[1:]]}
+    record(f"{name}_training", recipe.seed, data, content)
 
 
 def main() -> None:

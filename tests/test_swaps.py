@@ -6,7 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from skimage.color import rgb2ycbcr
 
-from ictlab.shipped.blenders import averaged_swap, self_swap, smooth_skin, varied_swap
+from ictlab.faces.alignment import View
+from ictlab.shipped.blenders import averaged_swap, seamless_swap, self_swap, smooth_skin, varied_swap
 from ictlab.shipped.eigenfaces import Eigenfaces
 from ictlab.support.errors import IctlabError
 from ictlab.swap import camera, masks
@@ -21,6 +22,7 @@ BLENDERS = {
     "alpha": alpha_swap,
     "poisson": poisson_swap,
     "varied": varied_swap,
+    "seamless": seamless_swap,
     "self": lambda donor, host, rng: self_swap(host, rng),
     "averaged": lambda donor, host, rng: averaged_swap([donor, donor], host, rng),
 }
@@ -110,6 +112,22 @@ def test_noise_has_its_variance_in_studio_range():
     assert (rgb2ycbcr(noisy) / 255).var((0, 1)) == pytest.approx([0.002] * 3, rel=0.03)
 
 
+def test_a_seamless_swap_keeps_the_hosts_light_whatever_the_donors(faces):
+    host, donor = faces[4], faces[0]._replace(image=faces[0].image // 2)
+    image, mask = seamless_swap(donor, host, np.random.default_rng(0))
+    before, after = ((face - host.image.astype(float))[mask > 0.5] for face in (donor.image, image))
+    assert abs(after.mean()) < abs(before.mean()) / 10 and np.abs(after).max() > 30
+
+
+def test_starved_coding_falls_on_a_genuine_picture_and_its_blend_alike(faces):
+    def batch(share):
+        recipe = replace(RECIPES["xray-tiny"], pictures=Pictures(crushed=share), pairs=6)
+        return Batches(replace(recipe, spec=replace(recipe.spec, view=View())), faces)[0]["images"]
+
+    corners = batch(1)[..., :6, :6]
+    assert (corners[:, 0] - corners[:, 1]).abs().mean() < 0.1 and not np.allclose(batch(0), batch(1))
+
+
 def test_a_beauty_filter_smooths_the_face_alone_and_is_no_swap(faces):
     grainy = replace(
         faces, crops=camera.add_noise(faces.crops[0], np.random.default_rng(0), 5)[None].repeat(36, 0)
@@ -127,3 +145,18 @@ def test_a_beauty_filter_smooths_the_face_alone_and_is_no_swap(faces):
 def test_an_unknown_degradation_lists_the_known(faces):
     with pytest.raises(IctlabError, match="pixelation"):
         degrade(faces.crops[:1], "rain", 1)
+
+
+@pytest.mark.parametrize("share", [0, 1])
+def test_a_pairs_second_swap_has_the_same_people_in_the_same_or_other_photos(faces, share):
+    recipe = replace(RECIPES["ict-tiny"], pictures=Pictures(other_photos=share))
+    first, second = Batches(recipe, faces)[0]["rows"].numpy().swapaxes(0, 1)
+    assert (faces.labels[first] == faces.labels[second[:, ::-1]]).all()
+    assert np.mean(first != second[:, ::-1]) == share
+
+
+def test_someone_with_one_photo_wears_that_one_in_both_swaps(faces):
+    alone = faces.select(np.unique(faces.labels, return_index=True)[1])
+    recipe = replace(RECIPES["ict-tiny"], pictures=Pictures(other_photos=1), pairs=4)
+    rows = Batches(recipe, alone)[0]["rows"].numpy()
+    assert (rows[:, 0] == rows[:, 1, ::-1]).all()

@@ -23,7 +23,7 @@ from ictlab.models.spec import TINY
 from ictlab.training.hardware import Hardware, find_hardware
 from ictlab.training.launch import adjust, train_recipe
 from ictlab.training.loop import train
-from ictlab.training.recipes import BODY, DINO, ICT_SMALL_DATA, RECIPES
+from ictlab.training.recipes import DINO, ICT_SMALL_DATA, RECIPES
 from ictlab.training.trainer import Trainer
 from ictlab.training.validation import hold_back
 
@@ -74,13 +74,14 @@ def test_a_full_disk_leaves_the_last_checkpoint_whole(faces, tmp_path, monkeypat
 
 
 def staged(name, **changes):
-    """A shipped recipe after a first stage, on a body small enough for a test."""
+    """A shipped recipe after its earlier stages, on a body small enough for a test."""
 
     def shrunk(recipe):
-        spec = replace(recipe.spec, architecture=recipe.spec.architecture | BODY | {"width": 12})
-        return replace(recipe, spec=spec, pretrained=None, steps=2, pairs=2)
+        spec = replace(recipe.spec, architecture=recipe.spec.architecture | {"width": 12})
+        after = recipe.after and shrunk(recipe.after)
+        return replace(recipe, spec=spec, pretrained=None, steps=2, pairs=2, after=after)
 
-    return replace(shrunk(RECIPES[name]), after=shrunk(ICT_SMALL_DATA), **changes)
+    return replace(shrunk(RECIPES[name]), **changes)
 
 
 @pytest.fixture
@@ -91,17 +92,37 @@ def teacher(faces, monkeypatch):
 
 
 @pytest.mark.parametrize("name", ["ict-shipped", "xray-shipped"])
-def test_a_second_stage_starts_from_the_first(faces, teacher, tmp_path, name):
+def test_a_stage_starts_from_the_one_before(faces, teacher, tmp_path, name):
     second = train(staged(name, lr=0, new_lr=0), faces, out=tmp_path, hardware=CPU, checks=1).model.network
     first = load_model(tmp_path / "first-stage" / "last.safetensors").network
     torch.testing.assert_close(
-        list(body_of(second).blocks[10].parameters()),
-        list(first.blocks[10].parameters()),
+        list(body_of(second).blocks[7].parameters()),
+        list(first.blocks[7].parameters()),
         rtol=1e-3,
         atol=1e-4,
     )
     with pytest.raises(IctlabError, match="another network"):
         train(staged(name), faces, hardware=CPU, first=build_model(TINY))
+
+
+def test_muon_trains_the_blocks_matrices_and_resumes_exactly(faces, tmp_path):
+    recipe = replace(SHORT, muon=True)
+    trainer = Trainer(recipe, faces, CPU)
+    adam, muon = ([p for g in o.param_groups for p in g["params"]] for o in trainer.optimisers.values())
+    assert set(muon) == {p for p in trainer.network.blocks.parameters() if p.ndim == 2}
+    assert len(adam) + len(muon) == len({*adam, *muon}) == len(list(trainer.objective.parameters()))
+
+    def interrupt(run):
+        if len(run.history) == 3:
+            raise InterruptedError
+
+    with pytest.raises(InterruptedError):
+        train(recipe, faces, out=tmp_path, hardware=CPU, checks=3, watch=interrupt)
+    resumed, whole, plain = (
+        train(each, faces, None, out, CPU, 3).history
+        for each, out in ((recipe, tmp_path), (recipe, None), (SHORT, None))
+    )
+    assert resumed == whole != plain
 
 
 def test_a_shipped_recipes_run_from_0_2_carries_on(packed, tmp_path):

@@ -63,6 +63,23 @@ def averaged_swap(
     return paste(_match_light(face, host.image, mask, rng), host.image, mask, rng, 0.45)
 
 
+def seamless_swap(donor: Aligned, host: Aligned, rng: np.random.Generator) -> Blend:
+    """Only the features change. Light, colour and contrast stay the host's, and nothing is blurred."""
+    follow = np.full((68, 1), rng.uniform(0.3, 1))
+    follow[JAW] = 1
+    mask = random_mask(host, rng, (0.15, 0.05, 0.55, 0.05, 0.2, 0))
+    face = relight(bend(donor, host.landmarks, follow), host.image, mask, rng, (0.02, 0.06))
+    share = rng.uniform(0, 0.45) * float(follow[-1, 0]) ** 2  # features out of place would show twice
+    face, inside = cv2.addWeighted(face, 1 - share, host.image, share, 0), (mask > 0.5).view(np.uint8)
+    for sigma in 4, 1.2:  # coarse detail, then fine, is made as strong as the host's
+        own, wanted = (
+            cv2.norm(image, cv2.GaussianBlur(image, (0, 0), sigma), cv2.NORM_L1, inside) + 1
+            for image in (face, host.image)
+        )
+        face = camera.sharpen(face, np.clip(wanted / own * rng.uniform(0.9, 1.2), 0.5, 1.8) - 1, sigma)
+    return Blend(mix(face, host.image, mask), mask)
+
+
 def smooth_skin(face: Aligned, rng: np.random.Generator) -> np.ndarray:
     """A beauty filter. The face is smoother than its surroundings, as in many swaps, but it is no swap."""
     smooth = cv2.bilateralFilter(
@@ -86,9 +103,15 @@ def bend(face: Aligned, target: np.ndarray, follow: np.ndarray | float = 1.0) ->
     return cv2.remap(face.image, sources, None, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
 
 
-def relight(face: np.ndarray, host: np.ndarray, mask: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+def relight(
+    face: np.ndarray,
+    host: np.ndarray,
+    mask: np.ndarray,
+    rng: np.random.Generator,
+    blur: tuple[float, float] = (0.03, 0.12),
+) -> np.ndarray:
     """Give the face the host's shading: multiply by the ratio of their blurred colours."""
-    sigma = GRID * rng.uniform(0.03, 0.12)
+    sigma = GRID * rng.uniform(*blur)
     weight = cv2.resize(mask, (GRID, GRID), interpolation=cv2.INTER_AREA)[..., None] + 0.02
 
     def shading(image: np.ndarray) -> np.ndarray:

@@ -14,6 +14,11 @@ def jpeg(image: np.ndarray, quality: int) -> np.ndarray:
     return _coded(image, ".jpg", cv2.IMWRITE_JPEG_QUALITY, int(quality))
 
 
+def webp(image: np.ndarray, quality: int) -> np.ndarray:
+    """WebP is a video codec's key frame: it smooths and deblocks as H.264 does."""
+    return _coded(image, ".webp", cv2.IMWRITE_WEBP_QUALITY, quality)
+
+
 def _coded(image: np.ndarray, suffix: str, *setting: int) -> np.ndarray:
     _, data = cv2.imencode(suffix, image[..., ::-1], setting)
     return cv2.cvtColor(cv2.imdecode(data, cv2.IMREAD_COLOR), cv2.COLOR_BGR2RGB)
@@ -51,11 +56,18 @@ def compress(image: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """Lossy coding at another scale, as when a face is a small or large part of the frame."""
     size, scale = image.shape[1::-1], rng.uniform(0.55, 1.3)
     scaled = cv2.resize(image, None, fx=scale, fy=scale, interpolation=cv2.INTER_CUBIC)
-    if rng.random() < 0.35:  # WebP is a video codec's key frame: it smooths and deblocks as H.264 does
-        scaled = _coded(scaled, ".webp", cv2.IMWRITE_WEBP_QUALITY, int(rng.integers(10, 80)))
+    if rng.random() < 0.35:
+        scaled = webp(scaled, int(rng.integers(10, 80)))
     else:
         scaled = jpeg(scaled, int(rng.integers(25, 95)))
     return cv2.resize(scaled, size, interpolation=cv2.INTER_CUBIC)
+
+
+def crush(image: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """A video at a starved bit rate: skin is flat, and little but the features is left."""
+    scale = rng.uniform(0.45, 1.1)
+    small = cv2.resize(image, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+    return cv2.resize(webp(small, int(rng.integers(1, 20))), image.shape[1::-1])
 
 
 def retouch(image: np.ndarray, rng: np.random.Generator) -> np.ndarray:

@@ -14,7 +14,7 @@ from torch import Tensor
 from torch.utils.data import Dataset
 
 from ictlab.data.faceset import FaceSet
-from ictlab.shipped.blenders import averaged_swap, self_swap, smooth_skin, varied_swap
+from ictlab.shipped.blenders import averaged_swap, seamless_swap, self_swap, smooth_skin, varied_swap
 from ictlab.shipped.eigenfaces import Eigenfaces
 from ictlab.support.errors import IctlabError
 from ictlab.swap import camera
@@ -68,10 +68,12 @@ class Batches(Dataset[Batch]):
         i = _draw(self.odds, rng)
         j = self._partner(i, rng)
         rows = [(i, j), (j, i), *[(j, j), (i, i)][: self.pictures.genuine]]
+        if _chance(self.pictures.other_photos, rng):  # or a face could find its head by their light and grain
+            host = int(rng.choice(self._others(i)))
+            rows[1] = self._best_fit(host, self._others(j)), host
         if self.pictures.same_person:
             host = j if len(self.by_person[self.faces.labels[j]]) > 1 else _draw(self.repeat_odds, rng)
-            own = self.by_person[self.faces.labels[host]]
-            rows.append((self._best_fit(host, rng.choice(own[own != host], 6)), host))
+            rows.append((self._best_fit(host, rng.choice(self._others(host), 6)), host))
         seed = int(rng.integers(2**62))  # pictures of one head get the same wear, so only the face differs
         blends = [self._finish(self._blend(donor, host, rng), seed + host) for donor, host in rows]
         pair: dict[str, list] = {"images": [blend.image for blend in blends], "rows": rows}
@@ -97,21 +99,25 @@ class Batches(Dataset[Batch]):
             return int(choices[np.argmax(self.teacher[choices] @ self.teacher[row])])
         return int(choices[0])
 
+    def _others(self, row: int) -> np.ndarray:
+        """That person's other photos, or this one if it is their only one."""
+        own = self.by_person[self.faces.labels[row]]
+        return own[own != row] if len(own) > 1 else own
+
     def _best_fit(self, row: int, others: np.ndarray) -> int:
         return int(others[pose_distance(self.faces, row, others).argmin()])
 
     def _blend(self, donor: int, host: int, rng: np.random.Generator) -> Blend:
         shares, pair = self.pictures, (self.faces[donor], self.faces[host])
         if donor == host:
-            smoothed = shares.smoothed and rng.random() < shares.smoothed
-            image = smooth_skin(pair[1], rng) if smoothed else pair[1].image
+            image = smooth_skin(pair[1], rng) if _chance(shares.smoothed, rng) else pair[1].image
             return Blend(image, np.zeros(image.shape[:2], np.float32))
         if self.recipe.blender:
             return checked(self.recipe.blender(*pair, rng), self.faces.size)
         # ICT must be able to read the donor, so less of anyone else may show in its swaps.
         for_ict = self.recipe.spec.method == "ict"
         two_people = self.faces.labels[donor] != self.faces.labels[host]
-        odds = [shares.averaged, shares.varied, shares.self_blends, shares.redrawn]
+        odds = [shares.averaged, shares.varied, shares.self_blends, shares.redrawn, shares.seamless]
         kind = np.searchsorted(np.cumsum(odds), rng.random())
         if kind == 0 and two_people:
             others = rng.choice(self.partners[host], rng.integers(2, 5))
@@ -123,6 +129,8 @@ class Batches(Dataset[Batch]):
             return self_swap(pair[1], rng)
         if kind == 3 and self.eigenfaces:
             return self.eigenfaces.swap(*pair, rng)
+        if kind == 4:
+            return seamless_swap(*pair, rng)
         return alpha_swap(*pair, rng, deform=shares.deform, colour=shares.colour)
 
     def _finish(self, blend: Blend, seed: int) -> Blend:
@@ -142,7 +150,14 @@ class Batches(Dataset[Batch]):
             )
             mask = cv2.warpAffine(mask, nudge, (size, size))
             image = camera.obscure(camera.wear(image, rng), rng)
+        if _chance(self.pictures.crushed, rng):
+            image = camera.crush(image, rng)
         return Blend(self.recipe.spec.view(image), mask)
+
+
+def _chance(share: float, rng: np.random.Generator) -> bool:
+    """A share of 0 draws no number, so a setting that is off changes no other picture."""
+    return share > 0 and rng.random() < share
 
 
 def _draw(cumulative_odds: np.ndarray, rng: np.random.Generator) -> int:

@@ -27,11 +27,14 @@ class Pictures:
     redrawn: float = 0.0  # Face X-ray: the share of blends made by `Eigenfaces.swap`
     retouch: bool = False  # make whole pictures crisper, flatter or smoother, real and swapped alike
     smoothed: float = 0.0  # the share of genuine faces that get a beauty filter, and stay genuine
+    seamless: float = 0.0  # the share of swaps made by `seamless_swap`
+    other_photos: float = 0.0  # ICT: the share of pairs whose second swap uses other photos of its people
+    crushed: float = 0.0  # the share of pictures coded at a starved bit rate
 
     @property
     def mixed(self) -> bool:
         """Whether any swap is made by another blender than the papers'."""
-        return bool(self.varied or self.averaged or self.self_blends or self.redrawn)
+        return bool(self.varied or self.averaged or self.self_blends or self.redrawn or self.seamless)
 
 
 @dataclass(frozen=True)
@@ -70,6 +73,7 @@ class Recipe:
     new_lr: float | None = None  # for layers that were not pretrained
     layer_decay: float = 1.0  # each pretrained ViT block learns at this fraction of the next one's rate
     weight_decay: float = 0.05
+    muon: bool = False  # the matrices of a ViT's blocks learn by Muon, which needs fewer pictures than AdamW
     warmup: float = 0.05  # the share of steps over which the rate rises
     cosine: bool = True  # then let it fall to zero
     averaging: float = 0.0  # keep a moving average of the weights over about this share of the steps
@@ -77,7 +81,7 @@ class Recipe:
         0  # ICT with frozen blocks: reuse this many batches, running those blocks once on each
     )
     seed: int = 0
-    after: Recipe | None = None  # a first stage, whose ICT gives this network its body
+    after: Recipe | None = None  # an earlier stage, whose ICT gives this network its body
     # Your own ideas. docs/training.md has an example of each.
     blender: Blender | None = None  # (donor, host, rng) -> Blend, for every swap
     loss: Callable[[Any, dict[str, Any]], Any] | None = (
@@ -113,18 +117,32 @@ ICT_SMALL_DATA = Recipe(
     warmup=0.02,
     averaging=0.03,
 )  # fmt: skip
-ICT_SHIPPED = Recipe(
-    "ict-shipped",
-    _imagenet("split-ict", replace(HEAD, top=0.04), **BODY, frozen=11),
-    Pictures(varied=0.7, wear=True),
-    Losses(arcface=0, eta=0, eta_growth=0, teacher=7, contrast=1),
+# Quick to learn, but it matches a face to its head partly by the light and grain of their one photo.
+ICT_SPLIT = Recipe(
+    "ict-split",
+    _imagenet("split-ict", replace(HEAD, top=0.04), **BODY, depth=8, frozen=2),
+    Pictures(varied=0.45, seamless=0.12, wear=True, crushed=0.05),
+    Losses(arcface=0, eta=0, eta_growth=0, teacher=5, contrast=1),
     after=ICT_SMALL_DATA,
-    steps=480,
-    cached_steps=160,
-    pairs=64,
-    lr=1.5e-4,
-    new_lr=1e-3,
+    steps=850,
+    pairs=32,
+    lr=5e-4,
+    new_lr=1.5e-3,
+    layer_decay=0.85,
+    muon=True,
+    warmup=0.03,
+    averaging=0.05,
     seed=1,
+)
+ICT_SHIPPED = replace(
+    ICT_SPLIT,
+    name="ict-shipped",
+    pictures=replace(ICT_SPLIT.pictures, other_photos=0.7),
+    after=ICT_SPLIT,
+    steps=200,
+    lr=2e-4,
+    new_lr=5e-4,
+    seed=2,
 )
 XRAY_PAPER = Recipe(
     "xray",

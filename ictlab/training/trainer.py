@@ -1,7 +1,6 @@
 """Everything that changes while a network trains, and one step of changing it."""
 
 import math
-import re
 from typing import Any, cast
 
 import numpy as np
@@ -16,6 +15,7 @@ from ictlab.support.errors import IctlabError
 from ictlab.training.batches import Batch, Batches
 from ictlab.training.hardware import Hardware
 from ictlab.training.objectives import BlendObjective, IdentityObjective
+from ictlab.training.optimisers import optimisers_for, rate_at
 from ictlab.training.recipes import Recipe
 from ictlab.training.teacher import teacher_embeddings
 
@@ -39,13 +39,9 @@ class Trainer:
         else:
             self.objective = BlendObjective(network, recipe)
         self.network, self.shared = network, hardware.place(self.objective)
-        self.optimiser = torch.optim.AdamW(parameter_groups(self.objective, recipe), fused=True)
+        self.optimisers = optimisers_for(self.objective, recipe)
         self.scaler = torch.amp.GradScaler(hardware.device.type, enabled=hardware.half == torch.float16)
-        self.parts: dict[str, Any] = {
-            "objective": self.objective,
-            "optimiser": self.optimiser,
-            "scaler": self.scaler,
-        }
+        self.parts: dict[str, Any] = {"objective": self.objective, "scaler": self.scaler, **self.optimisers}
         self.average, self.cache = None, dict[int, Batch]()
         if recipe.averaging:
             blend = get_ema_multi_avg_fn(1 - 1 / max(1, recipe.averaging * self.steps))
@@ -61,7 +57,7 @@ class Trainer:
     def learn(self, batch: Batch) -> dict[str, float]:
         """One step of gradient descent. Returns the loss and its parts."""
         batch = {name: value.to(self.hardware.device, non_blocking=True) for name, value in batch.items()}
-        for group in self.optimiser.param_groups:
+        for group in (group for optimiser in self.optimisers.values() for group in optimiser.param_groups):
             group["lr"] = group["peak"] * rate_at(self.step / self.steps + 0.5 / self.steps, self.recipe)
         torch.manual_seed(
             self.recipe.seed + self.step * self.hardware.world + self.hardware.rank
@@ -76,11 +72,13 @@ class Trainer:
                 f"Training diverged at step {self.step + 1}: {', '.join(broken)} is not finite. The usual "
                 f"cause is too high a learning rate (here {self.recipe.lr:g}). Checkpoints are untouched."
             )
-        self.optimiser.zero_grad()
+        self.objective.zero_grad()
         self.scaler.scale(terms["loss"]).backward()
-        self.scaler.unscale_(self.optimiser)
+        for optimiser in self.optimisers.values():
+            self.scaler.unscale_(optimiser)
         nn.utils.clip_grad_norm_(self.objective.parameters(), 5.0)
-        self.scaler.step(self.optimiser)
+        for optimiser in self.optimisers.values():
+            self.scaler.step(optimiser)
         self.scaler.update()
         self.step += 1
         if self.average:
@@ -138,30 +136,3 @@ def output_shapes(model: Model) -> dict[str, tuple[int, ...]]:
     if any(shapes.get(name, ())[: len(start)] != start for name, start in needed.items()):
         raise IctlabError(f"{problem}, but for B = 2 it gave {list(shapes.values())}.")
     return shapes
-
-
-def rate_at(progress: float, recipe: Recipe) -> float:
-    """The learning rate as a fraction of its peak, with `progress` running from 0 to 1."""
-    if progress < recipe.warmup:
-        return progress / recipe.warmup
-    return (
-        (1 + math.cos(math.pi * (progress - recipe.warmup) / (1 - recipe.warmup))) / 2
-        if recipe.cosine
-        else 1.0
-    )
-
-
-def parameter_groups(objective: nn.Module, recipe: Recipe) -> list[dict[str, Any]]:
-    """New layers learn fastest, and pretrained ViT blocks the slower the lower they lie."""
-    trained = {name: p for name, p in objective.named_parameters() if p.requires_grad}
-    blocks = {name: int(found[1]) for name in trained if (found := re.search(r"\.blocks\.(\d+)\.", name))}
-    top = max(blocks.values(), default=-1)
-    groups: dict[tuple[float, float], list[nn.Parameter]] = {}
-    for name, parameter in trained.items():
-        if name in blocks or re.search(r"backbone|networks|_embed|_token", name):
-            peak = recipe.lr * recipe.layer_decay ** (top - blocks.get(name, -1))
-        else:
-            peak = recipe.new_lr or recipe.lr
-        decay = recipe.weight_decay if name.endswith("weight") and parameter.ndim > 1 else 0.0
-        groups.setdefault((peak, decay), []).append(parameter)
-    return [{"params": group, "peak": peak, "weight_decay": decay} for (peak, decay), group in groups.items()]

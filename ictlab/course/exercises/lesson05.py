@@ -13,8 +13,8 @@ from torch.nn import functional as F
 from ictlab import ict
 from ictlab.course.comparing import Hint, call, close, compare, tensor
 from ictlab.course.exercises import exercise_for
+from ictlab.training.optimisers import rate_at
 from ictlab.training.recipes import ICT_PAPER
-from ictlab.training.trainer import rate_at
 
 Step = Callable[..., tuple[float, float, Tensor]]
 
