@@ -12,7 +12,7 @@ import celeba
 import deepfakes
 import numpy as np
 from common import record
-from fit_references import fit_shipped
+from fit_references import add_earlier, fit_shipped, open_earlier
 from trials import smoothed
 
 from ictlab import IctlabError
@@ -66,20 +66,17 @@ def by_frame(table: Table, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray, 
 def choose_balance(sets: dict[str, Table]) -> float:
     """What a unit of ICT's distance counts for beside Face X-ray's logit.
 
-    Identity is all that a seamless swap leaves, so it is the most that costs no set half a point of AUC.
+    It gives the best mean AUC, among those that leave no set half a point below its better part.
     """
 
-    def cost(weight: float, table: Table) -> float:
-        fused, *parts = (
-            auc(*by_frame(table, s)[:2])
-            for s in (weight * table["ict"] + table["xray"], table["ict"], table["xray"])
-        )
-        return max(parts) - fused
+    def aucs(ict: float, xray: float) -> np.ndarray:
+        return np.array([auc(*by_frame(t, ict * t["ict"] + xray * t["xray"])[:2]) for t in sets.values()])
 
-    passing = [w for w in np.arange(0, 20, 0.25).tolist() if all(cost(w, t) < 0.5 for t in sets.values())]
-    if not passing:
+    floor = np.maximum(aucs(1, 0), aucs(0, 1)) - 0.5
+    fused = {weight: aucs(weight, 1) for weight in np.arange(0, 20, 0.25).tolist()}
+    if not (passing := [weight for weight in fused if (fused[weight] > floor).all()]):
         raise IctlabError("No fusion stays within half a point of its better part. Nothing was written.")
-    return max(passing)
+    return max(passing, key=lambda weight: fused[weight].mean())
 
 
 def genuine_photos(models: dict[str, FastModel], faces: FaceSet) -> dict[str, Table]:
@@ -159,14 +156,15 @@ def main() -> None:
     deepfakes.add_options(parser)
     parser.add_argument("--dfdc", type=Path, required=True, metavar="DIR", help="a face crop for each video")
     parser.add_argument("--celeba", type=Path, required=True, metavar="DIR")
-    parser.add_argument("--earlier", type=Path, required=True, metavar="FILE", help="the ICT of 0.2.0")
+    add_earlier(parser)
     options = parser.parse_args()
+    earlier = open_earlier(options.earlier)
     models = {name: FastModel(stored.describe(name)) for name in stored.SHIPPED}
     faces = prepare_cached(
         lfw.photos("held-back") + celeba.photos(options.celeba, held_back=True), "held-back"
     )
     sets = {name: score_set(models, *part) for name, part in choosing_sets(options).items()}
-    write(sets, genuine_photos(models, faces), fit_shipped(stored.describe("ict"), faces, options.earlier))
+    write(sets, genuine_photos(models, faces), fit_shipped(stored.describe("ict"), faces, earlier))
 
 
 if __name__ == "__main__":

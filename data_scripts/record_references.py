@@ -2,13 +2,14 @@
 
 import argparse
 import csv
+import json
 from pathlib import Path
 from typing import Any
 
 import deepfakes
 import numpy as np
 from common import record
-from fit_references import open_earlier, with_recogniser
+from fit_references import add_earlier, open_earlier, with_0_3, with_recogniser
 
 from ictlab import Detector
 from ictlab.benchmarks.crops import item_sightings
@@ -17,12 +18,14 @@ from ictlab.data import lfw
 from ictlab.data.dlib_models import RECOGNISER, dlib_model
 from ictlab.data.faceset import FaceSet
 from ictlab.data.preparation import prepare_cached
-from ictlab.detection.matching import rules_for
+from ictlab.detection.matching import COMMON
+from ictlab.detection.references import ICT_0_2, ICT_0_3, from_0_3
 from ictlab.faces.alignment import CROP
 from ictlab.ict.scores import PAPER_WEIGHTS, Gallery
 from ictlab.metrics.calibration import Calibration, Rule
 from ictlab.metrics.intervals import auc_difference, auc_interval
-from ictlab.models import recogniser, stored
+from ictlab.models import recogniser
+from ictlab.models.reader import Reader
 from ictlab.shipped.references import People, named, named_head, vectors
 from ictlab.shipped.trust import ENROLLED, Trial, run_trial
 from ictlab.swap.blend import poisson_swap
@@ -123,7 +126,7 @@ def lfw_crowd(faces: FaceSet) -> tuple[People, np.ndarray, np.ndarray]:
     return People(known, labels, len(enrolled)), asked, np.where(np.less(others, len(enrolled)), others, -1)
 
 
-def on_names(detector: Detector, faces: FaceSet, earlier: Path) -> dict[str, Any]:
+def on_names(detector: Detector, faces: FaceSet, earlier: dict[str, Reader]) -> dict[str, Any]:
     assert detector.calibration
     rules, (crowd, asked, whose) = detector.calibration.references.rules, lfw_crowd(faces)
     studio, genders, front = london()
@@ -146,8 +149,10 @@ def on_names(detector: Detector, faces: FaceSet, earlier: Path) -> dict[str, Any
     found["london 10, no recogniser"] = naming(
         in_london("inner", read["inner"][front]), *about, rules["naming"], 10
     )
-    read = vectors(open_earlier(earlier).read(studio.crops[:]))
-    rule = rules_for(stored.describe(earlier), None)["naming"]
+    mapped = from_0_3(earlier[ICT_0_3].read(studio.crops[np.flatnonzero(front)])["identities"])
+    found["london 10, 0.3"] = naming(in_london("inner", mapped[:, 0]), *about, rules["naming"], 10)
+    read = vectors(earlier[ICT_0_2].read(studio.crops[:]))
+    rule = Rule(**json.loads(COMMON.read_bytes())["earlier"])
     found["london 10, 0.2.0"] = naming(in_london("inner", read["inner"][front]), *about, rule, 10)
     return found
 
@@ -176,19 +181,21 @@ def ffpp_trial(detector: Detector, folder: Path) -> tuple[Trial, np.ndarray]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--ffpp", type=Path, required=True, metavar="DIR", help="in its published layout")
-    parser.add_argument("--earlier", type=Path, required=True, metavar="FILE", help="the ICT of 0.2.0")
+    add_earlier(parser)
     options, detector, faces = parser.parse_args(), Detector(), lfw.faces("test")
     assert detector.calibration
-    trial, images, _ = run_trial(
+    earlier = open_earlier(options.earlier)
+    trial, images, rows = run_trial(
         with_recogniser(detector.models["ict"]), faces, poisson_swap, PEOPLE, seed=SEED
     )
     found: dict[str, Any] = {"models": {name: file.fingerprint for name, file in detector.files.items()}}
     for name, (part, crops) in {
         "blends": (trial, images),
+        "from 0.3": (with_0_3(trial, earlier[ICT_0_3].read(faces.crops[rows])["identities"]), images),
         "ffpp": ffpp_trial(detector, options.ffpp),
     }.items():
         found[name] = on_trial(part, detector.models["xray"].score(crops), detector.calibration)
-    found["names"] = on_names(detector, faces, options.earlier)
+    found["names"] = on_names(detector, faces, earlier)
     record("references", SEED, "LFW's test people, the London set, a part of FaceForensics++ at c23", found)
 
 

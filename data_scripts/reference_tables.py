@@ -19,7 +19,8 @@ SETS = {
     "london 10": "London, 10",
     "london 1000": "London, 1,000",
     "london 10, no recogniser": "London, 10, without the recogniser",
-    "london 10, 0.2.0": "The same, with the ICT of 0.2 as `--model`",
+    "london 10, 0.3": "The same, enrolled by 0.3",
+    "london 10, 0.2.0": "The same, enrolled by 0.2 and with its ICT as `--model`",
 }
 RATES = {
     "strangers_named": "strangers named",
@@ -28,10 +29,10 @@ RATES = {
 }
 
 
-def trial_table(found: dict[str, Any]) -> str:
+def trial_table(found: dict[str, Any], *more: tuple[str, dict[str, Any]]) -> str:
     rows = [
         [title, case["ict"], case["fused"], f"{case['caught']:.1f}", f"{case['false_alarms']:.1f}"]
-        for title, case in zip(CASES.values(), map(found.__getitem__, CASES), strict=True)
+        for title, case in [*((title, found[key]) for key, title in CASES.items()), *more]
     ]
     rows += [
         ["Both, without the recogniser", found["without_recogniser"], "", "", ""],
@@ -48,4 +49,5 @@ def tables() -> dict[str, str]:
         for key, title in SETS.items()
     )
     names = table(["people enrolled", *(f"{title} (% of women, of men)" for title in RATES.values())], rows)
-    return {"names": names} | {f"references_{name}": trial_table(found[name]) for name in ("blends", "ffpp")}
+    blends = trial_table(found["blends"], ("Both, enrolled by 0.3", found["from 0.3"]["both"]))
+    return {"names": names, "references_blends": blends, "references_ffpp": trial_table(found["ffpp"])}

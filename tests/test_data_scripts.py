@@ -45,6 +45,7 @@ def test_fusion_suits_every_set_or_fails_aloud(script):
         return scores | {"label": labels, "frame": np.arange(2000), "group": np.arange(2000)}
 
     choose = script("calibrate").choose_balance
-    assert choose({"both": a_set(2, 2), "seams": a_set(0, 2)}) <= 0.25 < 2 < choose({"both": a_set(2, 2)})
+    assert choose({"both": a_set(2, 2), "seams": a_set(0, 2)}) <= 0.25
+    assert 0.75 <= choose({"both": a_set(2, 2)}) <= 1.25
     with pytest.raises(IctlabError, match="No fusion"):
         choose({"identity": a_set(2, 0), "seams": a_set(0, 2)})

@@ -17,7 +17,7 @@ from ictlab import Detector, IctlabError, enroll, remove_person
 from ictlab.data import dlib_models
 from ictlab.detection import enrolment
 from ictlab.detection.matching import find_recogniser
-from ictlab.detection.references import EARLIER, References, load_references
+from ictlab.detection.references import ICT_0_2, References, load_references
 from ictlab.support.files import quick_digest
 
 # Written by 0.2.0's `ictlab enroll` from portrait(0) and portrait(1), each saved as a.bmp.
@@ -190,6 +190,21 @@ def test_a_set_from_0_3_gives_its_names(detector, recogniser):
     assert [face.nearest for face in faces] == NAMES
 
 
+def test_a_set_from_0_3_still_knows_heads_and_moves_scores(run, refs, people, detector, recogniser):
+    shutil.copy(FROM_0_3, refs)
+    old, photo = load_references(refs), write_photo(people.parent / "suspect.bmp", portrait(0)[:, ::-1])
+    status, output, messages = run("detect", photo, "--refs", refs, "--json")
+    scores = json.loads(output)["faces"][0]["scores"]
+    assert (status, refs.read_bytes()) == (0, FROM_0_3.read_bytes()) and "enroll" not in messages
+    assert scores["ict_ref"] < 2.4 * scores["ict"]
+
+    done = enroll(people, refs)  # the first person's photo is read again, and the second's rows are kept
+    (renewed,), kept = done.references.identities[1:], done.references.keep([True, False])
+    assert (kept.origins, kept.identities.tolist()) == (old.origins[1:], old.identities[1:].tolist())
+    mapped = old.migrated(detector.ict_file).identities
+    assert ((mapped[0] * renewed).sum(-1) > 0.75).all() and ((mapped[1] * renewed).sum(-1) < 0.6).all()
+
+
 def test_sets_that_do_not_fit_get_one_line(run, people, refs, tmp_path):
     good = enroll(people, refs).references
     (origin,), photo = good.origins, write_photo(people / NAMES[1] / "a.bmp", portrait(1))
@@ -197,7 +212,7 @@ def test_sets_that_do_not_fit_get_one_line(run, people, refs, tmp_path):
         ({"origins": [origin._replace(model="another")]}, "another model"),
         ({"identities": good.identities[..., :7].copy()}, "identities of 7 numbers"),
         (
-            {"origins": [origin._replace(model=EARLIER)], "identities": np.ones((1, 2, 7))},
+            {"origins": [origin._replace(model=ICT_0_2)], "identities": np.ones((1, 2, 7))},
             "7 numbers, not 128",
         ),
         ({"recognised": good.recognised[:, :7].copy()}, "do not match"),

@@ -102,13 +102,13 @@ def add_files(
 ) -> tuple[References, list[tuple[Path, str]], int]:
     """The set with those (person, file) in it; the files that were skipped, and why; how many rows gave way.
 
-    A file is read again if 0.2.0's ICT read it, or if it lacks the recogniser's vectors and can now get them.
+    A file is read again if an earlier ICT read it, or if it lacks the recogniser's vectors and can get them.
     """
     model, dlib = detector.ict_file.fingerprint, find_recogniser()[0]
     known = {
         _key(origin)
         for origin, recognised in zip(references.origins, references.recognised.any(1), strict=True)
-        if (recognised or not dlib) and model in (origin.model, EARLIER)
+        if (recognised or not dlib) and model in (origin.model, *EARLIER)
     }
     present: dict[Key, Origin] = {}  # the files that the set will hold, under either version's key
     skipped: dict[Path, str] = {}

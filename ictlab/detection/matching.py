@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ictlab.data.dlib_models import RECOGNISER, dlib_model
-from ictlab.detection.references import EARLIER, Origin, References, load_references
+from ictlab.detection.references import ICT_0_2, Origin, References, load_references
 from ictlab.ict.scores import PAPER_WEIGHTS, RELEASED_WEIGHTS, Gallery, distance
 from ictlab.metrics.calibration import Calibration, Rule
 from ictlab.models import recogniser
@@ -47,7 +47,7 @@ def rules_for(ict: WeightsFile, calibration: Calibration | None) -> dict[str, Ru
     """Those that were fitted to this model, over those that hold for any."""
     common = {name: Rule(**rule) for name, rule in json.loads(COMMON.read_bytes()).items()}
     rules = {"recogniser": common["recogniser"]}
-    if ict.fingerprint == EARLIER:
+    if ict.fingerprint == ICT_0_2:
         rules["naming"] = common["earlier"]
     return rules | (calibration.references.rules if calibration else {})
 
@@ -56,8 +56,9 @@ class Matcher:
     """A reference set, ready to be searched with the identities that one ICT reads. It downloads nothing."""
 
     def __init__(self, refs: AnyPath | References, ict: WeightsFile, calibration: Calibration | None) -> None:
-        self.references = references = refs if isinstance(refs, References) else load_references(refs)
-        references.check_model(ict)
+        self.references = refs if isinstance(refs, References) else load_references(refs)
+        self.references.check_model(ict)
+        references = self.references.migrated(ict)
         if not len(references):
             raise IctlabError("The reference set is empty. Add people with ictlab enroll.")
         self.squared, self.released = ict.spec.squared, ict.spec.squared and not calibration

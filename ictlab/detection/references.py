@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,12 +13,13 @@ from safetensors.numpy import load_file, save_file
 
 from ictlab.models import stored
 from ictlab.support.errors import IctlabError
-from ictlab.support.files import AnyPath, atomic, quick_digest
+from ictlab.support.files import WEIGHTS, AnyPath, atomic, quick_digest
 
 KEY, VERSION = "ictlab-references", 2
 AUTHORS = "the authors' checkpoint"
-EARLIER = "f5e89d2adab67ca7"  # the ICT of 0.2.0
-WIDTH = 128  # of its tokens, and of the recogniser's vectors
+EARLIER = ICT_0_2, ICT_0_3 = "f5e89d2adab67ca7", "58172ff22a06dfa6"  # the shipped ICT in those releases
+WIDTH = 128  # of their tokens, and of the recogniser's vectors
+MAP_FROM_0_3 = WEIGHTS / "from_0_3.npy"  # written by data_scripts/fit_references.py
 
 
 class Origin(NamedTuple):
@@ -63,16 +64,26 @@ class References:
         )
 
     def check_model(self, weights: stored.WeightsFile) -> None:
-        """Only the shipped ICT and that of 0.2.0 can share a set."""
+        """Only the shipped ICT and those of earlier releases can share a set."""
         models = {origin.model for origin in self.origins} - {AUTHORS if weights.spec.squared else None}
         if (others := models - {weights.fingerprint}) and not (
-            models | {weights.fingerprint} <= {EARLIER, stored.describe("ict").fingerprint}
+            models | {weights.fingerprint} <= {*EARLIER, stored.describe("ict").fingerprint}
         ):
             raise IctlabError(
                 f"These references were made by another model ({min(others)}, not {weights.fingerprint}): "
                 "identities of two models cannot be compared. Name that model with --model, or rebuild them: "
                 "ictlab enroll DIR -o NEW_FILE, with the same --model as here."
             )
+
+    def migrated(self, weights: stored.WeightsFile) -> References:
+        """For the shipped ICT, a copy in which the faces that 0.3's read have its tokens, estimated."""
+        old = np.array([origin.model == ICT_0_3 for origin in self.origins])
+        if not old.any() or weights.fingerprint != stored.describe("ict").fingerprint:
+            return self
+        identities, renewed = self.identities.copy(), {ICT_0_3: weights.fingerprint}
+        identities[old] = from_0_3(identities[old])
+        origins = [origin._replace(model=renewed.get(origin.model, origin.model)) for origin in self.origins]
+        return replace(self, origins=origins, identities=identities)
 
     def check_width(self, identities: np.ndarray) -> None:
         if (found := self.identities.shape[2]) != identities.shape[2]:
@@ -86,6 +97,12 @@ class References:
         tensors = {"origins": origins, "identities": self.identities, "recognised": self.recognised}
         with atomic(Path(path)) as scratch:
             save_file(tensors, scratch, {KEY: json.dumps({"version": VERSION})})
+
+
+def from_0_3(identities: np.ndarray) -> np.ndarray:
+    """(n, 2, WIDTH) by the ICT of 0.3 -> about what today's would read. Each token has its own linear map."""
+    mapped = (identities.swapaxes(0, 1) @ np.load(MAP_FROM_0_3)).swapaxes(0, 1)
+    return mapped / np.linalg.norm(mapped, axis=-1, keepdims=True).clip(1e-9)
 
 
 def unrecognised(count: int) -> np.ndarray:
@@ -111,7 +128,7 @@ def load_references(path: AnyPath) -> References:
         recognised = tensors.get("recognised", unrecognised(count)).astype(np.float32)
         if identities.shape[:-1] != (count, 2) or recognised.shape != (count, WIDTH):
             raise ValueError("its vectors do not match its names")
-        if identities.shape[2] != WIDTH and any(origin.model == EARLIER for origin in origins):
+        if identities.shape[2] != WIDTH and any(origin.model in EARLIER for origin in origins):
             raise ValueError(f"its identities have {identities.shape[2]} numbers, not {WIDTH}")
         if not (np.isfinite(identities).all() and np.isfinite(recognised).all()):
             raise ValueError("its vectors are not finite")

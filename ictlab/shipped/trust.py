@@ -85,8 +85,9 @@ def fit_trust(trial: Trial) -> Trust:
     rules = {by: trial.rule(by) for by in trial.known}
     # A head must also be that of the person already named, which few of the strangers that pass will be.
     rules["agreeing"] = trial.rule("outer", 10 * STRANGERS)
-    # Tokens take in the light and the setting too, so a name by them needs a match that no stranger reached.
-    rules["naming"] = trial.rule("inner", 0)
+    # Tokens take in the light and the setting too, so a name by them needs a match that no stranger neared.
+    closest = trial.rule("inner", 0)
+    rules["naming"] = replace(closest, limit=0.9 * closest.limit)
     worth = calibrate({"ict": trial.outputs["score"]}, trial.labels).weights["ict"]
     for by in trial.known.keys() - {"outer"}:
         rules[by] = fit_weights(trial, by, rules[by], worth)

@@ -20,9 +20,11 @@ np.testing.assert_allclose(runs.own_ict().score(trial.images), snapshots[recipe.
 # The shipped ICT.
 assert (allowed.sum(0) == 1).all()
 assert shipped["recipe"]["name"] == "ict-shipped"
-teacher, contrast = (
-    values[-10:].mean() / values[:3].mean() for _, values in map(recorded_curve, list(labels)[:2])
+start, before, after = (
+    {name: np.mean([row[name] for row in rows]) for name in ("teacher", "contrast")}
+    for rows in (same_photos[:1], same_photos[-3:], other_photos)
 )
-assert contrast < 0.7 and 0.85 < teacher < 1
-assert on_deepfakes.value < 81.4
+assert start["contrast"] > 2 * before["contrast"] and after["contrast"] > 1.5 * before["contrast"]
+assert after["teacher"] > 0.5
+assert on_deepfakes.value < 87
 assert 55 < results["seam_only"]["ict"][0] < results["small_data"]["seam_only"][0] - 15
