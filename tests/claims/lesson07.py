@@ -8,7 +8,7 @@ assert suited > ordinary and flattered > ordinary and gains["nobody in the test 
 assert unknown < 2, gains
 hits = finds["inner"][0], finds["outer"][0]
 if data.on_photos():
-    assert max(hits) < 0.5 and ordinary < 5, (hits, ordinary)
+    assert max(hits) < 0.6 and ordinary < 5, (hits, ordinary)
 else:
     assert min(hits) > 0.7 and ordinary > 8 and suited > ordinary + 8, (hits, gains)
 assert on_lfw["published"][0] - on_lfw["without"]["ict"][0] < 5

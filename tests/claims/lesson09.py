@@ -15,7 +15,7 @@ assert all(recorded["auc"][kind]["fused"][-1][0] > 80 for kind in ("saturation",
 errors = {name: np.array(error_rates(labels, found["fused"], threshold)) for name, found in scores.items()}
 assert any(now[kind] > 70 and (errors[kind] - errors["untouched"]).max() >= 25 for kind in KINDS)
 
-# Recorded: the two lose about as much, Face X-ray stays ahead, and noise is the worst damage for both.
+# Recorded: ICT loses slightly less, Face X-ray stays ahead, and noise is the worst damage for both.
 assert recorded["models"] == data.recorded("results")["models"]
-assert abs(np.ptp(means["xray"]) - np.ptp(means["ict"])) < 4 and (means["xray"] > means["ict"]).all()
+assert 0 < np.ptp(means["xray"]) - np.ptp(means["ict"]) < 4 and (means["xray"] > means["ict"]).all()
 assert {min(KINDS, key=lambda kind, m=m: recorded["auc"][kind][m][-1][0]) for m in MARKERS} == {"noise"}
