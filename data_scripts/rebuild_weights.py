@@ -22,14 +22,17 @@ from ictlab.training.landmarks import train_predictor
 
 def rebuild(recipe: Recipe, folder: Path, runs: Path, bfloat16: bool) -> list[Run]:
     """The run of each stage. The first, which both models share, learns from LFW alone."""
-    before = rebuild(recipe.after, folder, runs, bfloat16) if recipe.after else []
-    if before:
-        faces = prepare_cached(lfw.photos("train") + celeba.photos(folder), "lfw-and-celeba")
-    else:
-        faces = lfw.faces("train")
+    faces = prepare_cached(lfw.photos("train") + celeba.photos(folder), "lfw-and-celeba")
     validation, hardware = Validation(lfw.faces("held-back"), 60), find_hardware(bfloat16=bfloat16)
-    first = before[-1].model if before else None
-    return [*before, train(recipe, faces, validation, runs / recipe.name, hardware, checks=4, first=first)]
+
+    def up_to(stage: Recipe) -> list[Run]:
+        out = runs / stage.name
+        if not stage.after:
+            return [train(stage, lfw.faces("train"), validation, out, hardware)]
+        before = up_to(stage.after)
+        return [*before, train(stage, faces, validation, out, hardware, checks=4, first=before[-1].model)]
+
+    return up_to(recipe)
 
 
 def ship(recipe: Recipe, stages: list[Run]) -> None:
