@@ -66,8 +66,9 @@ def fit_map(old: np.ndarray, trial: Trial, trust: Trust) -> None:
     """Ridge regression from 0.3's identities of the trial's references to today's, token by token."""
     x, y = old.swapaxes(0, 1), np.stack([trial.known["inner"], trial.known["outer"]])
     np.save(MAP_FROM_0_3, np.linalg.solve(x.mT @ x + np.eye(x.shape[2]), x.mT @ y).astype(np.float32))
+    carried = with_0_3(trial, old)
     for enrolled in ENROLLED:
-        moved = with_0_3(trial, old).shifted("recogniser", trust.rules["recogniser"], enrolled)
+        moved = carried.shifted("recogniser", trust.rules["recogniser"], enrolled)
         if not is_harmless(trial.labels, trial.outputs["score"], moved):
             raise IctlabError(f"References from 0.3 do harm where the enrolled are: {enrolled}.")
 

@@ -80,9 +80,9 @@ class References:
         old = np.array([origin.model == ICT_0_3 for origin in self.origins])
         if not old.any() or weights.fingerprint != stored.describe("ict").fingerprint:
             return self
-        identities, renewed = self.identities.copy(), {ICT_0_3: weights.fingerprint}
+        identities = self.identities.copy()
         identities[old] = from_0_3(identities[old])
-        origins = [origin._replace(model=renewed.get(origin.model, origin.model)) for origin in self.origins]
+        origins = [o._replace(model=weights.fingerprint) if o.model == ICT_0_3 else o for o in self.origins]
         return replace(self, origins=origins, identities=identities)
 
     def check_width(self, identities: np.ndarray) -> None:
