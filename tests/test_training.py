@@ -95,9 +95,10 @@ def teacher(faces, monkeypatch):
 def test_a_stage_starts_from_the_one_before(faces, teacher, tmp_path, name):
     second = train(staged(name, lr=0, new_lr=0), faces, out=tmp_path, hardware=CPU, checks=1).model.network
     first = load_model(tmp_path / "first-stage" / "last.safetensors").network
+    top = len(body_of(second).blocks) - 1
     torch.testing.assert_close(
-        list(body_of(second).blocks[7].parameters()),
-        list(first.blocks[7].parameters()),
+        list(body_of(second).blocks[top].parameters()),
+        list(first.blocks[top].parameters()),
         rtol=1e-3,
         atol=1e-4,
     )
